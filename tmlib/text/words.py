@@ -9,8 +9,6 @@ from numbers import Integral, Real
 import numpy as np
 import regex
 from numpy.typing import NDArray
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-from stop_words import AVAILABLE_LANGUAGES, get_stop_words
 
 Tokenizer = Callable[[str], Iterable[str]]
 
@@ -100,27 +98,6 @@ def warn_if_unsegmented(terms: Iterable[str]) -> None:
             "tokens. Pass a word segmenter for the language as tokenizer=.",
             stacklevel=3,
         )
-
-
-def stop_word_set(stop_words: str | Iterable[str] | None) -> frozenset[str]:
-    """Return normalised stop words: none, those given, or those of a language such as "german".
-
-    The list for "english" is scikit-learn's, and the others are the `stop-words` package's.
-    """
-    if stop_words is None:
-        return frozenset()
-    if isinstance(stop_words, str):
-        language = stop_words.lower()
-        if language not in AVAILABLE_LANGUAGES:
-            raise ValueError(
-                f"stop_words must be None, a collection of words or a language, not {stop_words!r}."
-                f" The languages are {', '.join(sorted(AVAILABLE_LANGUAGES))}."
-            )
-        stop_words = ENGLISH_STOP_WORDS if language == "english" else get_stop_words(language)
-    words = list(stop_words)
-    if not all(isinstance(word, str) for word in words):
-        raise TypeError("stop_words must hold only strings.")
-    return frozenset(normalize(word).strip() for word in words)
 
 
 def are_default_bounds(min_df: float, max_df: float) -> bool:

@@ -1,0 +1,25 @@
+"""Turn text into words, in any script, and choose which words to keep."""
+
+from tmlib.text.stop_lists import stop_word_set
+from tmlib.text.words import (
+    TextSettings,
+    Tokenizer,
+    are_default_bounds,
+    is_kept,
+    normalize,
+    tokenize,
+    warn_if_unsegmented,
+    within_frequency_bounds,
+)
+
+__all__ = [
+    "TextSettings",
+    "Tokenizer",
+    "are_default_bounds",
+    "is_kept",
+    "normalize",
+    "stop_word_set",
+    "tokenize",
+    "warn_if_unsegmented",
+    "within_frequency_bounds",
+]

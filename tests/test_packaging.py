@@ -1,11 +1,15 @@
 """tmlib as a user installs it: away from the checkout, from a wheel or from a git URL."""
 
+import inspect
 import os
+import pkgutil
 import shutil
 import subprocess
 import sys
 
 import pytest
+
+import tmlib
 
 # The dependencies come from the environment that runs the tests, so nothing is downloaded.
 OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]
@@ -70,10 +74,39 @@ def test_installed_library_is_whole_loads_its_data_and_fits(requirement, source,
     run(sys.executable, "-c", FIT, target, cwd=tmp_path, env=environment)
 
 
-def test_import_loads_no_plotting_or_cluster_library():
-    command = [sys.executable, "-c", "import sys, tmlib; print(*sys.modules)"]
-    loaded = set(subprocess.check_output(command, text=True).split())
-    assert "tmlib" in loaded
+def imported_by(code):
+    """The modules that a fresh interpreter holds after running some code."""
+    script = f"import atexit, sys; atexit.register(lambda: print(*sys.modules)); {code}"
+    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+
+HELP = "from tmlib.cli import app, main; import typer; "
+HELP += "[app([name, '--help'], standalone_mode=False) for name in typer.main.get_command(app)"
+HELP += ".commands]; main(['--help'])"
+
+
+@pytest.mark.parametrize("code", ["import tmlib", HELP])
+def test_importing_the_package_or_asking_for_help_loads_no_numerical_library(code):
+    loaded = imported_by(code)
+    assert "tmlib" in loaded and not loaded & {"numpy", "pandas", "numba", "regex", "jinja2"}
+
+
+def test_the_reference_loads_no_numba():
+    loaded = imported_by(
+        "import pkgutil, tmlib.reference as r; "
+        "[__import__(m.name) for m in pkgutil.iter_modules(r.__path__, 'tmlib.reference.')]"
+    )
+    assert "tmlib.reference.slda" in loaded and "numba" not in loaded
+
+
+def test_the_public_names_load_no_plotting_or_cluster_library():
+    loaded = imported_by("from tmlib import *")
+    assert "numba" in loaded
     assert not loaded & {"matplotlib", "seaborn", "dask", "distributed", "IPython"}
     assert "sklearn.cluster" not in loaded
     assert "tqdm.auto" not in loaded  # which warns in a notebook that lacks ipywidgets
+
+
+def test_no_function_shares_its_name_with_a_module():
+    modules = {module.name for module in pkgutil.iter_modules(tmlib.__path__)}
+    assert all(inspect.ismodule(getattr(tmlib, name)) for name in modules & set(tmlib.__all__))

@@ -85,6 +85,7 @@ def test_api_page_covers_the_public_modules(site):
         "checks",
         "cli",
         "counts",
+        "defaults",
         "fold_in",
         "guide",
         "kernels",

@@ -1,21 +1,16 @@
-"""The commands and their options."""
+"""The commands and their options. Each imports what it needs when it runs, so --help is quick."""
 
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import pandas as pd
 import typer
-from typer import Argument, Option
+from typer import Option
 
 import tmlib
-from tmlib import formats
-from tmlib import report as html
-from tmlib.checks import MAX_TOPICS
-from tmlib.cli import documents, model_files, responses, results, running, training_set
-from tmlib.cli.output import check_writable, note, write_csv
-from tmlib.formats.atomic import remove_abandoned_drafts
-from tmlib.report import summary
+from tmlib.cli.messages import note
+from tmlib.cli.options import Checkpoint, Decimal, ModelFile, Source, reads_documents
+from tmlib.defaults import N_ITER
 
 app = typer.Typer(
     help="Find the topics in your documents. Start with: tmlib fit FILE --out model.npz",
@@ -26,35 +21,22 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_FORMATS = ", ".join(formats.TEXT_FORMATS + formats.COUNT_FORMATS)
-File = Annotated[Path, Argument(help="A table, a text file, a folder of them, or counts.")]
-ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model saved by tmlib fit or Python.")]
-TextColumn = Annotated[str | None, Option(help="The column that holds the documents.")]
-Format = Annotated[str | None, Option(help=f"If the name does not tell: {_FORMATS}.")]
-Encoding = Annotated[str | None, Option(help="Such as cp1252. By default it is detected.")]
-HeaderLine = Annotated[int | None, Option(min=0, help="The line of column names; 0 if none.")]
-Separator = Annotated[str | None, Option(help="The character between cells, or 'tab'.")]
-Quotes = Annotated[bool | None, Option(help="Whether quotation marks enclose cells.")]
-Sheet = Annotated[str | None, Option(help="The sheet of a workbook.")]
-Vocabulary = Annotated[Path | None, Option(help="The words for a file of counts, one a line.")]
-Decimal = Annotated[str | None, Option(help="The response's decimal mark, if it is ambiguous.")]
-Checkpoint = Annotated[Path | None, Option(help="Also save here after every 100 sweeps.")]
 Prior = Annotated[float | None, Option(help="Fix this prior. By default it is automatic.")]
 
 
 @app.command()
+@reads_documents
 def fit(
-    file: File,
+    source: Source,
     out: Annotated[Path, Option(help="Where to save the model, such as model.npz.")],
-    topics: Annotated[int, Option(min=1, max=MAX_TOPICS, help="The number of topics.")] = 10,
-    text_column: TextColumn = None,
+    topics: Annotated[int, Option(min=1, help="The number of topics.")] = 10,
     response: Annotated[
         str | None, Option(help="A column of numbers or labels to predict.")
     ] = None,
     classes: Annotated[
         bool, Option("--classes", help="The response holds labels, as written.")
     ] = False,
-    iterations: Annotated[int, Option(min=1, help="Sweeps; the first half is burn-in.")] = 1000,
+    iterations: Annotated[int, Option(min=1, help="Sweeps; the first half is burn-in.")] = N_ITER,
     seed: Annotated[int, Option(min=0, help="The same seed gives the same model.")] = 0,
     stop_words: Annotated[
         list[str] | None,
@@ -77,25 +59,26 @@ def fit(
         bool, Option("--small", help="Save the topics without the documents.")
     ] = False,
     checkpoint: Checkpoint = None,
-    format: Format = None,
-    encoding: Encoding = None,
-    header_line: HeaderLine = None,
-    separator: Separator = None,
-    quotes: Quotes = None,
-    sheet: Sheet = None,
-    vocabulary: Vocabulary = None,
     decimal: Decimal = None,
 ) -> None:
     """Fit a topic model and save it.
 
     The file keeps an excerpt of each text and the other columns, unless it is --small.
     """
-    inputs = file, vocabulary, *(stop_words or [])
+    from tmlib import checks
+    from tmlib.cli import documents, responses, running
+    from tmlib.cli.output import check_writable
+    from tmlib.report import summary
+
+    checks.whole_number("--topics", topics, 1, checks.MAX_TOPICS)
+    given = {"alpha": alpha, "beta": beta}
+    priors = {name: checks.number(f"--{name}", x) for name, x in given.items() if x is not None}
+    inputs = source.file, source.vocabulary, *(stop_words or [])
     check_writable(out, *inputs)
     check_writable(checkpoint, *inputs, option="--checkpoint")
     if classes and response is None:
         raise typer.BadParameter("it needs --response.", param_hint="--classes")
-    data = documents.read(locals())
+    data = documents.read(source)
     kind: Any = tmlib.LDA
     y: Any = None
     if response is not None:
@@ -103,20 +86,17 @@ def fit(
         kind, y = responses.for_training(data.columns, response, classes, decimal)
     corpus, preparation = documents.for_training(data, stop_words, keep_numbers, min_df, max_df)
     note(preparation)
-    is_column_given = text_column is not None
+    text_column = source.text_column
     if data.texts is not None:
         text_column = data.texts.name
         corpus.metadata = data.columns.copy()
         corpus.metadata[text_column] = data.texts.map(summary.excerpt)
 
-    priors = {
-        name: value for name, value in [("alpha", alpha), ("beta", beta)] if value is not None
-    }
     model = kind(topics, n_iter=iterations, random_state=seed, n_jobs=threads or -1, **priors)
     model.source_ = {  # saved with the model, like every attribute that ends in an underscore
-        "file": file.name,
+        "file": source.file.name,
         "text_column": text_column,
-        "is_column_given": is_column_given,
+        "is_column_given": source.text_column is not None,
         "response": response,
         "preparation": preparation,
     }
@@ -139,6 +119,10 @@ def resume(
     checkpoint: Checkpoint = None,
 ) -> None:
     """Finish an interrupted fit, or run a chain for longer."""
+    from tmlib.cli import running
+    from tmlib.cli.output import check_writable
+    from tmlib.formats.atomic import remove_abandoned_drafts
+
     model, out = tmlib.load(model_file), out or model_file
     remove_abandoned_drafts(model_file.resolve().parent)  # --out may be in another folder
     spare = running.as_spare(model, model_file)
@@ -164,27 +148,28 @@ def topics(
     ] = "probability",
 ) -> None:
     """List each topic's prevalence and its top words."""
+    from tmlib.cli import model_files, results
+
     results.print_topics(model_files.load(model_file), words, rank)
 
 
 @app.command()
+@reads_documents
 def infer(
     model_file: ModelFile,
-    file: File,
+    source: Source,
     out: Annotated[Path | None, Option(help="A CSV file; by default, standard output.")] = None,
-    text_column: TextColumn = None,
-    format: Format = None,
-    encoding: Encoding = None,
-    header_line: HeaderLine = None,
-    separator: Separator = None,
-    quotes: Quotes = None,
-    sheet: Sheet = None,
-    vocabulary: Vocabulary = None,
 ) -> None:
     """Write each document's topic proportions and prediction."""
-    check_writable(out, model_file, file, vocabulary)
+    import pandas as pd
+
+    from tmlib.cli import documents, model_files, results, training_set
+    from tmlib.cli.output import check_writable, write_csv
+    from tmlib.report import summary
+
+    check_writable(out, model_file, source.file, source.vocabulary)
     model = model_files.load(model_file)
-    data = documents.read(locals(), summary.source(model).get("text_column"))
+    data = documents.read(source, summary.source(model).get("text_column"))
     corpus = documents.for_model(model, data)
     table = results.by_document(model, corpus, training_set.proportions(model, data, corpus))
     numbers = pd.DataFrame({"document": range(len(corpus))})
@@ -194,33 +179,29 @@ def infer(
 
 
 @app.command()
+@reads_documents
 def evaluate(
     model_file: ModelFile,
-    file: File,
-    text_column: TextColumn = None,
+    source: Source,
     response: Annotated[str | None, Option(help="By default, the column used to fit.")] = None,
-    format: Format = None,
-    encoding: Encoding = None,
-    header_line: HeaderLine = None,
-    separator: Separator = None,
-    quotes: Quotes = None,
-    sheet: Sheet = None,
-    vocabulary: Vocabulary = None,
     decimal: Decimal = None,
 ) -> None:
     """Score a model on documents that it was not fitted to."""
+    from tmlib.cli import documents, model_files, responses, results, training_set
+    from tmlib.report import summary
+
     model = model_files.load(model_file)
-    source, is_supervised = summary.source(model), hasattr(model, "coef_")
+    origin, is_supervised = summary.source(model), hasattr(model, "coef_")
     if response is not None and isinstance(model, tmlib.LabeledLDA):
         raise ValueError("This command cannot score lists of labels. In Python, call score.")
     if response is not None and not is_supervised:
         raise ValueError(f"{model_file} was fitted without --response, so it predicts nothing.")
-    data = documents.read(locals(), source.get("text_column"))
+    data = documents.read(source, origin.get("text_column"))
     if response is not None:
         response = responses.find(data.columns, response)
     elif is_supervised:
         try:
-            response = responses.find(data.columns, source.get("response") or "response")
+            response = responses.find(data.columns, origin.get("response") or "response")
         except ValueError:
             note("To score the predictions too, name the column of true values with --response.")
     corpus = documents.for_model(model, data, count_unknown=True)
@@ -252,6 +233,10 @@ def report(
     ] = None,
 ) -> None:
     """Write one web page about a model, which works offline."""
+    from tmlib import report as html
+    from tmlib.cli import model_files
+    from tmlib.cli.output import check_writable
+
     check_writable(out, model_file)
     html.write(model_files.load(model_file), out, by, title=title, show=show or ())
     note(f"Wrote {out}.")

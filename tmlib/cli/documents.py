@@ -3,6 +3,7 @@
 import re
 import warnings
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,11 +12,11 @@ import pandas as pd
 from stop_words import AVAILABLE_LANGUAGES
 
 from tmlib import datasets, formats, text
-from tmlib.cli.output import note
+from tmlib.cli.messages import note
+from tmlib.cli.options import Source
 from tmlib.corpus import Corpus
 from tmlib.formats.files import naming, read_text
 
-_TABLE_OPTIONS = "format", "encoding", "header_line", "separator", "quotes", "sheet"
 MIN_STOP_SHARE = 0.15  # of the tokens, for a language's stop words to count as the text's own
 MAX_PRUNED_SHARE, MAX_EMPTIED_SHARE = 0.2, 0.01  # of tokens and of documents, by a default bound
 
@@ -28,18 +29,20 @@ class Documents(NamedTuple):
     columns: pd.DataFrame
 
 
-def read(options: dict[str, Any], usual_column: str | None = None) -> Documents:
+def read(source: Source, usual_column: str | None = None) -> Documents:
     """Read the file that a command's options describe. A table's `usual_column` is tried first."""
-    file, column, encoding = options["file"], options["text_column"], options["encoding"]
-    settings = {name: options[name] for name in _TABLE_OPTIONS}
+    settings = asdict(source)
+    file, column, vocabulary = map(settings.pop, ["file", "text_column", "vocabulary"])
     if settings["separator"] in ("tab", r"\t"):
         settings["separator"] = "\t"
-    kind = options["format"] or formats.detect_format(file, text_column=column, encoding=encoding)
+    kind = source.format or formats.detect_format(
+        file, text_column=column, encoding=source.encoding
+    )
     if kind in formats.COUNT_FORMATS:
-        counts = formats.read_corpus(file, vocabulary=options["vocabulary"], **settings)
+        counts = formats.read_corpus(file, vocabulary=vocabulary, **settings)
         note(f"Read the counts of {len(counts):,} documents.")
         return Documents(None, counts, pd.DataFrame(index=range(len(counts))))
-    if options["vocabulary"]:
+    if vocabulary:
         raise ValueError(f"--vocabulary names the terms in a file of counts, but {file} is text.")
     table = None
     if column is None and usual_column and kind not in ("lines", "folder"):

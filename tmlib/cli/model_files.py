@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import tmlib
-from tmlib.cli.output import note
+from tmlib.cli.messages import note
 from tmlib.report import summary
 
 

@@ -1,4 +1,4 @@
-"""What the commands write: messages, and tables that are safe to open in a spreadsheet."""
+"""Where the commands may write, and tables that are safe to open in a spreadsheet."""
 
 import os
 import re
@@ -8,40 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import typer
 
 from tmlib.formats import atomic_write
 from tmlib.report.groups import as_text
 
-# The library's messages name Python's arguments; these are the command line's words for them.
-_WORDING: dict[str, Any] = {
-    r"(text_column|header_line|min_df|max_df|stop_words)=?": lambda match: (
-        "--" + match[0].replace("_", "-").replace("=", " ")
-    ),
-    r"n_topics=": "--topics ",
-    r"quotes=True": "--quotes",
-    r"quotes=False": "--no-quotes",
-    r'decimal="(.)"': r'--decimal "\1"',
-    r"(alpha|beta|decimal|format|separator|sheet)(?= must| as one)": r"--\1",
-    r"(?<=right |e its )encoding": "--encoding",
-    r"Pass a word segmenter.*": "Put spaces between the words first, with a word segmenter.",
-    r"y(?= has | is | varies )": "--response",
-}
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9.,]*[0-9]([eE][+-]?[0-9]+)?%?")
-
-
-def note(message: str) -> None:
-    """Tell the user something, in one line on standard error."""
-    typer.echo(" ".join(message.splitlines()), err=True)
-
-
-def in_options(message: object) -> str:
-    """Reword a message for the command line, leaving paths and quoted text as they are."""
-    parts = re.split(r"((?<!\w)'[^']*'|^.*?\.\w+: )", str(message))
-    for pattern, option in _WORDING.items():
-        parts[::2] = [re.sub(rf"(?<![\w/-]){pattern}", option, part) for part in parts[::2]]
-    return "".join(parts)
 
 
 def check_writable(out: Path | None, *inputs: Any, option: str = "--out") -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from tmlib import SLDA, SLDAClassifier, formats
-from tmlib.cli.output import note
+from tmlib.cli.messages import note
 from tmlib.formats.columns import MISSING, listing, name_key, split_unit
 from tmlib.formats.dates import column_as_dates
 from tmlib.formats.files import naming
@@ -49,7 +49,10 @@ def for_training(
     if classes or not is_numeric:
         spellings = cells.value_counts().index  # commonest first
         kind, y = SLDAClassifier, as_labels(cells, spellings, keep_case=classes)
-        values = f"the classes {listing(sorted(y.dropna().unique()))}"
+        labels = sorted(y.dropna().unique())
+        if len(labels) == 1:
+            raise ValueError(f"--response has 1 class, {labels[0]!r:.40}, and needs two or more.")
+        values = f"the classes {listing(labels)}"
     else:
         kind, y = SLDA, pd.Series(formats.column_as_numbers(table, name, decimal=decimal))  # type: ignore[assignment]
         values = f"numbers from {y.min():g} to {y.max():g} (if they are labels, give --classes)"

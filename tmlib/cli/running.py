@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tmlib.cli.output import note
+from tmlib.cli.messages import note
 from tmlib.cli.results import print_topics
 from tmlib.report import summary
 

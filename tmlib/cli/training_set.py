@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tmlib import text
 from tmlib.cli.documents import Documents
-from tmlib.cli.output import note
+from tmlib.cli.messages import note
 from tmlib.corpus import Corpus
 from tmlib.dirichlet import Floats
 from tmlib.report import summary

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from tmlib import checks
+from tmlib.defaults import N_ITER
 from tmlib.dirichlet import Floats
 from tmlib.models.base import INITIAL_ALPHA_TOTAL, INITIAL_BETA
 from tmlib.models.estimator import Averaged, ChainEstimator, File
@@ -94,7 +95,7 @@ class HDP(Topics, ChainEstimator):
         gamma: float | str = "auto",
         beta: ArrayLike = "auto",
         initial_topics: int = 100,
-        n_iter: int = 500,
+        n_iter: int = N_ITER,
         burn_in: int | str = "auto",
         thin: int = 5,
         trace_every: int = 10,

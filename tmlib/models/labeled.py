@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from tmlib import checks
 from tmlib.corpus import Corpus
+from tmlib.defaults import N_ITER
 from tmlib.dirichlet import Floats, Integers
 from tmlib.fold_in import FoldIn
 from tmlib.models import label_lists
@@ -67,7 +68,7 @@ class LabeledLDA(TopicModel):
         n_background: int = 0,
         alpha: ArrayLike = "auto",
         beta: ArrayLike = "auto",
-        n_iter: int = 500,
+        n_iter: int = N_ITER,
         burn_in: int | str = "auto",
         thin: int = 5,
         trace_every: int = 10,

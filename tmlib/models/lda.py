@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tmlib import checks
 from tmlib.corpus import Corpus
+from tmlib.defaults import N_ITER
 from tmlib.models.base import TopicModel
 from tmlib.models.estimator import File
 from tmlib.models.grouped import GroupedSampler
@@ -105,7 +106,7 @@ class LDA(TopicModel):
         alpha: ArrayLike = "auto",
         beta: ArrayLike = "auto",
         term_groups: ArrayLike | None = None,
-        n_iter: int = 500,
+        n_iter: int = N_ITER,
         burn_in: int | str = "auto",
         thin: int = 5,
         trace_every: int = 10,

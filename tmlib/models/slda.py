@@ -9,6 +9,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags, check_array
 
 from tmlib import checks
+from tmlib.defaults import N_ITER
 from tmlib.dirichlet import Floats
 from tmlib.guide import stand_ins
 from tmlib.models.estimator import File
@@ -78,7 +79,7 @@ class SLDA(MultiOutputMixin, RegressorMixin, SupervisedModel):
         coef_prior_var: ArrayLike = "auto",
         noise_var: ArrayLike = "auto",
         warm_up: bool = True,
-        n_iter: int = 500,
+        n_iter: int = N_ITER,
         burn_in: int | str = "auto",
         thin: int = 5,
         trace_every: int = 10,

@@ -10,6 +10,7 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, column_or_1d
 
 from tmlib import checks, regression
+from tmlib.defaults import N_ITER
 from tmlib.dirichlet import Floats
 from tmlib.guide import stand_ins
 from tmlib.models.estimator import File
@@ -60,7 +61,7 @@ class SLDAClassifier(ClassifierMixin, SupervisedModel):
         coef_prior_mean: ArrayLike = "auto",
         coef_prior_var: ArrayLike = "auto",
         warm_up: bool = False,
-        n_iter: int = 500,
+        n_iter: int = N_ITER,
         burn_in: int | str = "auto",
         thin: int = 5,
         trace_every: int = 10,

@@ -1,0 +1,26 @@
+# lazy_loader reads this file, and so do editors and type checkers. "as" marks a name as public.
+from . import corpus as corpus
+from . import datasets as datasets
+from . import diagnostics as diagnostics
+from . import dirichlet as dirichlet
+from . import evaluate as evaluate
+from . import exchange as exchange
+from . import formats as formats
+from . import prevalence as prevalence
+from . import priors as priors
+from . import synthetic as synthetic
+from . import text as text
+from .corpus import Corpus as Corpus
+from .formats import read_corpus as read_corpus
+from .models.admixture import Admixture as Admixture
+from .models.hdp import HDP as HDP
+from .models.labeled import LabeledLDA as LabeledLDA
+from .models.lda import LDA as LDA
+from .models.mmsb import MMSB as MMSB
+from .models.mmsb_network import sample_pairs as sample_pairs
+from .models.selection import choose_n_topics as choose_n_topics
+from .models.several import fit_chains as fit_chains
+from .models.slda import SLDA as SLDA
+from .models.slda_classifier import SLDAClassifier as SLDAClassifier
+from .models.variational import VariationalLDA as VariationalLDA
+from .storage import load as load

@@ -1,0 +1,3 @@
+"""Defaults that Python and the command line share. Nothing is imported, so --help is quick."""
+
+N_ITER = 500  # sweeps of a Gibbs sampler for text

@@ -148,7 +148,7 @@ def tables_fit(
     needed = ((doc_bytes or entry_bytes) * n_docs + entry_bytes * n_terms) * n_topics + others
     if needed > MEMORY:
         raise ValueError(
-            f"{n_docs:,} documents, {n_terms:,} terms and n_topics={n_topics} need "
+            f"{n_docs:,} documents, {n_terms:,} terms and n_topics={n_topics} (--topics) need "
             f"{needed / 1e9:,.1f} GB for their tables, but the memory is {MEMORY / 1e9:,.1f} GB."
         )
 

@@ -242,7 +242,9 @@ class Corpus:
         """Remove terms as `from_texts` does. If they have no words, ids stay as they are."""
         stop_set = text.stop_word_set(stop_words)
         if stop_set and not self.has_words:
-            raise ValueError("stop_words needs a vocabulary, and these terms are only numbers.")
+            raise ValueError(
+                "stop_words (--stop-words) needs a vocabulary, and these terms are only numbers."
+            )
         keep = text.is_kept(self.vocabulary, stop_set, keep_numbers or not self.has_words)
         keep = tokens.prune(self.words, self.offsets, keep, min_df, max_df)
         new_ids = keep.cumsum() - 1 if self.has_words else np.arange(self.n_terms)

@@ -117,7 +117,7 @@ def prune(
 ) -> NDArray[np.bool_]:
     """Narrow `keep`, which marks the terms that are not stop words, by document frequency."""
     if keep.size and not keep.any():
-        raise ValueError("No vocabulary is left: every word is in stop_words.")
+        raise ValueError("No vocabulary is left: every word is in stop_words (--stop-words).")
     if text.are_default_bounds(min_df, max_df):
         return keep
     frequency = np.bincount(count_matrix(words, offsets, keep.size).indices, minlength=keep.size)
@@ -125,7 +125,7 @@ def prune(
     if keep.size and not keep.any():
         raise ValueError(
             f"No vocabulary is left by min_df={min_df} and max_df={max_df} in "
-            f"{len(offsets) - 1} documents. Lower min_df or raise max_df."
+            f"{len(offsets) - 1} documents. Lower min_df (--min-df) or raise max_df (--max-df)."
         )
     return keep
 

@@ -151,7 +151,7 @@ def test_terms_without_words_are_pruned_in_place(save):
     assert corpus.to_counts().toarray().tolist() == [[0, 0, 3], [0, 0, 1]]
     assert corpus.metadata["id"].tolist() == ["x", "y"]
     assert read_corpus(path, max_df=1).words.tolist() == [0]
-    with pytest.raises(ValueError, match="stop_words needs a vocabulary"):
+    with pytest.raises(ValueError, match="stop_words .* needs a vocabulary"):
         read_corpus(path, stop_words="english")
 
 

@@ -70,7 +70,7 @@ def test_numbers_as_people_write_them(table_of, cells, numbers):
 @pytest.mark.parametrize("cell", ["1,234", "1.234"])
 def test_an_ambiguous_number_needs_its_decimal_mark(table_of, cell):
     table = table_of(["5", cell])
-    with pytest.raises(ValueError, match=f"line 3: '{cell}' could mean.*decimal="):
+    with pytest.raises(ValueError, match=f"line 3: '{cell}' could mean.*--decimal"):
         column_as_numbers(table, "rating")
     readings = [column_as_numbers(table, "rating", decimal=mark)[1] for mark in ".,"]
     assert readings == ([1234, 1.234] if "," in cell else [1.234, 1234])

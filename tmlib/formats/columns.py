@@ -66,7 +66,7 @@ def column_as_numbers(
     A percentage such as 12% is read as 12. Nothing is converted, so a column has one unit.
     """
     if decimal not in (None, *_NUMBER):
-        raise ValueError(f'decimal must be "." or ",", not {decimal!r}.')
+        raise ValueError(f'decimal (--decimal) must be "." or ",", not {decimal!r}.')
     column = table[find_column(table, name)]
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(np.float64, na_value=np.nan)
@@ -98,7 +98,7 @@ def column_as_numbers(
     if not np.isinf(other).any() and (differs := (best != other) & ~np.isnan(best)).any():
         raise ValueError(
             f"{place(differs)} could mean {best[differs][0]:g} or {other[differs][0]:g}. Remove "
-            'any thousands separators, or give the decimal mark as decimal="." or decimal=",".'
+            'any thousands separators, or give the decimal mark as decimal (--decimal), "." or ",".'
         )
     return best
 

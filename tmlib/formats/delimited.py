@@ -22,7 +22,7 @@ def read_delimited(
 ) -> tuple[pd.DataFrame, str]:
     """Read a table, with the separator that best explains its first rows unless one is given."""
     if separator is not None and len(separator) != 1:
-        raise ValueError(f"separator must be one character, not {separator!r}.")
+        raise ValueError(f"separator (--separator) must be one character, not {separator!r}.")
 
     def fit(candidate: str) -> tuple[bool, bool, float, int]:
         with suppress(ValueError):
@@ -67,7 +67,7 @@ def _rows(text: str, separator: str, quotes: bool | None, strict: bool) -> Itera
         raise ValueError(
             f"The row that starts on line {start} is badly quoted ({error} on line "
             f'{reader.line_num}). Close the quoted cell and write any " inside it as "", or give '
-            "quotes=False if quotation marks are ordinary text in this file."
+            "quotes=False (--no-quotes) if quotation marks are ordinary text in this file."
         ) from None
 
 
@@ -80,6 +80,7 @@ def _refuse_swallowed_rows(rows: list[Row], text: str) -> None:
             if all(line.count("\t") == len(row.cells) - 1 for line in lines if line):
                 raise ValueError(
                     f"Lines {row.line} to {row.line + n_breaks} may be one row with a quoted cell, "
-                    "or a row each. Give quotes=True for the first, or quotes=False if quotation "
+                    "or a row each. Give quotes=True (--quotes) for the first, or "
+                    "quotes=False (--no-quotes) if quotation "
                     "marks are ordinary text."
                 )

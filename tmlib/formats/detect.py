@@ -50,7 +50,7 @@ def open_as(
     """Return the format and, unless it is a folder or a workbook, the file's text."""
     formats = ", ".join(TEXT_FORMATS + COUNT_FORMATS)
     if format not in (None, *TEXT_FORMATS, *COUNT_FORMATS):
-        raise ValueError(f"format must be one of {formats}, not {format!r}.")
+        raise ValueError(f"format (--format) must be one of {formats}, not {format!r}.")
     format = format or _format_by_name(path)
     if format in ("folder", "excel"):
         return format, ""
@@ -61,7 +61,9 @@ def open_as(
     if not format and text_column is not None:  # Excel saves "Unicode text" as a table in a .txt
         format = "csv"
     if not format and not documents.has_text_suffix(path):
-        raise ValueError(f"The name does not tell its format. Give format as one of {formats}.")
+        raise ValueError(
+            f"The name does not tell its format. Give format (--format) as one of {formats}."
+        )
     if not format and re.match(r"(.*\t)?text(\t.*)?\n.*\t", text, re.IGNORECASE):
         format = "tsv"
     return format or "lines", text

@@ -30,7 +30,9 @@ def read_excel(
 
     names = list(filter(has_texts, names)) or list(filter(sheets.get, names))
     if len(names) > 1:
-        raise ValueError(f"Which sheet holds the documents? Give sheet as one of {listing(names)}.")
+        raise ValueError(
+            f"Which sheet holds the documents? Give sheet (--sheet) as one of {listing(names)}."
+        )
     return rows_to_table(sheets[names[0]] if names else [], text_column, header_line)
 
 

@@ -57,11 +57,13 @@ def read_text(path: Path, encoding: str | None = None, *, has_words: bool = True
         exclude_encodings=["utf-7", "hz"],
     ).get("encoding")
     if encoding is None:
-        raise ValueError("This is not a text file. If it is, name its encoding.")
+        raise ValueError("This is not a text file. If it is, name its encoding (--encoding).")
     try:
         text = data.decode(encoding).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
-        raise ValueError(f"Cannot decode it ({error}). Name the right encoding.") from None
+        raise ValueError(
+            f"Cannot decode it ({error}). Name the right encoding (--encoding)."
+        ) from None
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text

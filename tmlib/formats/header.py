@@ -44,7 +44,9 @@ def find_header(rows: Sequence[Row], text_column: str | None, header_line: int |
         for row in rows:
             if row.line == header_line:
                 return row
-        raise ValueError(f"header_line is {header_line!r}, but no row starts on that line.")
+        raise ValueError(
+            f"header_line (--header-line) is {header_line!r}, but no row starts on that line."
+        )
 
     # A cell of data may read "review" too, so a name alone does not make a header.
     named, widest, last_line = [], 0, 0
@@ -73,7 +75,7 @@ def rows_to_table(
     if header_line is None and header is not rows[0]:
         warnings.warn(
             f"Line {header.line} was taken for the header, and the lines above it for a title. "
-            "If that is wrong, give header_line.",
+            "If that is wrong, give header_line (--header-line).",
             stacklevel=2,
         )
     body = [row for row in rows if row.line > header.line]
@@ -128,12 +130,14 @@ def _guess_text(columns: Mapping[str, Sequence[Any]]) -> str:
         return usual[0]
     if len(prose) != 1:
         raise ValueError(
-            f"Which column holds the text? Give text_column as one of {listing(list(columns))}."
+            "Which column holds the text? Give text_column (--text-column) as one of "
+            f"{listing(list(columns))}."
         )
     if not re.fullmatch(r"column \d+", prose[0]):  # an unnamed column has no heading to doubt
         warnings.warn(
-            f"The column headed {prose[0]!r:.60} was taken for the text. Give text_column to "
-            "confirm it, or header_line=0 if that heading is itself a document.",
+            f"The column headed {prose[0]!r:.60} was taken for the text. Give text_column "
+            "(--text-column) to confirm it, or header_line=0 (--header-line 0) if "
+            "that heading is itself a document.",
             stacklevel=2,
         )
     return prose[0]

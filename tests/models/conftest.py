@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from scipy.stats import chisquare
-from sklearn.utils import estimator_checks
 
+from tests.models.cases import COUNTS
 from tmlib.reference.exact import count_visits
 
 
@@ -26,34 +26,4 @@ def visits_p_value():
 @pytest.fixture
 def counts():
     """A small corpus with an empty document and an unused term."""
-    table = np.random.default_rng(0).poisson(1.0, (30, 12))
-    table[4], table[:, 7] = 0, 0
-    return table
-
-
-@pytest.fixture
-def check_estimator(monkeypatch):
-    """Run scikit-learn's checks on whole numbers. Only those that need fractions may fail."""
-    real = estimator_checks._enforce_estimator_tags_X
-
-    def as_counts(estimator, X, X_test=None, **options):
-        def whole(table):
-            return np.round(table * 4).astype(table.dtype)
-
-        shifted = real(estimator, X, X_test, **options)
-        return whole(shifted) if X_test is None else tuple(map(whole, shifted))
-
-    monkeypatch.setattr(estimator_checks, "_enforce_estimator_tags_X", as_counts)
-
-    def check(model):
-        results = estimator_checks.check_estimator(model, on_fail=None)
-        failures = {
-            result["check_name"]: result["exception"]
-            for result in results
-            if result["status"] == "failed"
-            and "tf-idf" not in f"{result['exception']} {result['exception'].__cause__}"
-        }
-        assert not failures
-        assert sum(result["status"] == "passed" for result in results) > 35
-
-    return check
+    return COUNTS.copy()

@@ -1,7 +1,6 @@
 """The admixture model. `test_grouped` checks the sampler of z that it shares with LDA."""
 
 import inspect
-import pickle
 import textwrap
 from dataclasses import replace
 from pathlib import Path
@@ -10,9 +9,9 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, train_test_split
 
+from tests.models.cases import fitted
 from tmlib import Corpus, datasets, dirichlet, load, synthetic
 from tmlib.models import admixture_sampler, archive
 from tmlib.models.admixture import Admixture
@@ -28,12 +27,6 @@ SAVED = Path(__file__).parents[1] / "saved" / "version-2"
 
 def fit(X=SMALL, **settings):
     return Admixture(**{"n_populations": 3, "n_iter": 40, "random_state": 0} | settings).fit(X)
-
-
-def assert_same_fit(first, second):
-    names = "ancestry_ allele_frequencies_ alpha_ alpha_samples_ beta_ assignments_ log_joint_"
-    for name in names.split():
-        np.testing.assert_array_equal(getattr(first, name), getattr(second, name), err_msg=name)
 
 
 def matching(truth, found):
@@ -185,7 +178,11 @@ def test_one_population_has_closed_forms():
 def test_the_codes_and_their_type_do_not_matter():
     masked = np.ma.masked_array(np.abs(SMALL).astype(np.uint8), SMALL < 0)
     for X in np.where(SMALL < 0, -1, SMALL.astype(int) * 10**12 + 5), 1.0 * SMALL, masked:
-        assert_same_fit(fit(X), fit())
+        found, expected = fitted(fit(X)), fitted(fit())
+        for results in found, expected:  # only the alleles' labels may differ
+            _labels, results["allele_frequencies_"] = results["allele_frequencies_"]
+            del results["vocabulary_"]
+        np.testing.assert_equal(found, expected)
 
 
 def test_the_advice_on_counts_of_one_allele_works():
@@ -253,31 +250,6 @@ def test_new_individuals_are_matched_by_locus_and_allele():
 def test_bad_genotypes_are_explained(X, cause):
     with pytest.raises(ValueError, match=cause):
         fit(X)
-
-
-def test_a_bad_setting_is_named_and_leaves_the_old_fit_whole():
-    bad = {"n_populations": 0, "alpha": -1, "beta": np.nan, "shared_alpha": 2, "start": "pca"}
-    model = fit()
-    for name, value in (bad | {"n_iter": -1, "n_jobs": 0, "random_state": "x"}).items():
-        good = {name: getattr(model, name)}
-        with pytest.raises(ValueError, match=name):
-            model.set_params(**{name: value}).fit(SMALL[:5])
-        model.set_params(**good)
-    assert_same_fit(model, fit())
-    for name in "ancestry_", "allele_frequencies_", "alpha_samples_":
-        with pytest.raises(NotFittedError):
-            getattr(Admixture(), name)
-
-
-@pytest.mark.parametrize("settings", [{}, {"shared_alpha": False, "beta": "auto"}, {"alpha": 0.3}])
-@pytest.mark.parametrize("stop", [0, 13, 37])
-def test_save_load_and_resume_on_other_threads_equals_one_fit(tmp_path, settings, stop):
-    settings = settings | {"burn_in": 20, "n_blocks": 8}
-    model = fit(n_iter=stop, n_jobs=2, **settings)
-    model.save(tmp_path / "model.npz")
-    for copy in load(tmp_path / "model.npz"), pickle.loads(pickle.dumps(model)):
-        assert_same_fit(copy, model)
-        assert_same_fit(copy.resume(60 - stop), fit(n_iter=60, n_jobs=1, **settings))
 
 
 def test_released_files_open_whole():

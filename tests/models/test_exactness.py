@@ -107,11 +107,10 @@ def test_shares_set_to_their_mean_are_caught(visits_p_value, monkeypatch):
 
 def test_a_token_left_in_the_counts_is_caught(visits_p_value, monkeypatch):
     source = inspect.getsource(sweep).replace("@kernel", "@njit")
-    removed = "tables.n_dk[d, k] += change"
-    assert source.count(removed) == 1
+    removed, late = "tables.n_dk[d, k] += change", "tokens.z[i[lane]] = new[lane]"
+    assert source.count(removed) == source.count(late) == 1
     # Take the token out of its document's counts only once its new topic is drawn.
     source = source.replace(removed, "tables.n_dk[d, k] += change > 0")
-    late = "tokens.z[i[lane]] = new[lane]"
     source = source.replace(late, f"{late}; tables.n_dk[d[lane], old[lane]] -= 1")
     module = {"__name__": "planted"}
     exec(f"from numba import njit\n{source}", module)

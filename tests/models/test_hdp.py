@@ -1,16 +1,11 @@
-import pickle
 import signal
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
-from scipy import sparse
-from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.pipeline import make_pipeline
 
+from tests.models.cases import assert_same_fit
 from tmlib import HDP, LDA, Corpus, diagnostics, load, synthetic
 from tmlib.models import archive, hdp_sampler
 from tmlib.reference.lda import count_tables
@@ -21,17 +16,6 @@ SAVED = Path(__file__).parents[1] / "saved" / "version-2"
 
 def make(**settings):
     return HDP(**{"n_iter": 30, "burn_in": 15, "random_state": 0} | settings)
-
-
-def everything(model):
-    names = [name for name in vars(model) if name.endswith("_") and name != "corpus_"]
-    names += ["topic_word_", "doc_topic_", "assignments_", "n_iter_"]
-    traces = {"log_joint": model.log_joint_.to_dict(), "trace": model.trace_.to_numpy()}
-    return {name: getattr(model, name) for name in names} | traces
-
-
-def assert_same_fit(first, second):
-    np.testing.assert_equal(everything(first), everything(second))
 
 
 def assert_usable(model, X):
@@ -133,16 +117,6 @@ def test_the_end_of_memory_is_an_error_that_leaves_a_model_to_use_and_resume(
     assert_same_fit(load(path).resume(), make(**MANY_TOPICS).fit(counts))
 
 
-@pytest.mark.parametrize("settings", [{}, MANY_TOPICS, {"initial_topics": 300}])
-@pytest.mark.parametrize("stop", [0, 13, 23])
-def test_save_load_and_resume_equals_one_fit(counts, path, stop, settings):
-    model, whole = make(n_iter=stop, **settings).fit(counts), make(**settings).fit(counts)
-    model.save(path)
-    assert_same_fit(load(path), model)
-    for copy in load(path), pickle.loads(pickle.dumps(model)):
-        assert_same_fit(copy.resume(30 - stop), whole)
-
-
 def test_a_small_file_predicts_alike_and_holds_no_document(path):
     model = make().fit(Corpus.from_texts(["ant ant bee", "cat dog dog"] * 5))
     model.save(path, small=True)
@@ -225,31 +199,6 @@ def test_extremes_give_finite_proportions(lengths, settings):
     assert_usable(make(transform_iter=1, **settings).fit(corpus), corpus)
 
 
-BAD_SETTINGS = {
-    "alpha_0": [0, np.nan, 1e9, "learn", None, [1], True],
-    "gamma": [-1, np.inf, 1e-20, [1, 2]],
-    "beta": [0, np.nan, [1, 1, 1]],
-    "initial_topics": [0, 2.5, "auto", 10**9],
-    "n_iter": [-1],
-    "burn_in": ["half"],
-    "thin": [0],
-    "trace_every": [0],
-    "transform_iter": [0],
-    "n_jobs": [0],
-    "random_state": ["seed"],
-    "progress": ["yes"],
-}
-
-
-@pytest.mark.parametrize("name", BAD_SETTINGS)
-def test_a_bad_setting_is_named_and_leaves_the_old_fit_whole(counts, name):
-    model = make().fit(counts)
-    for value in BAD_SETTINGS[name]:
-        with pytest.raises(ValueError, match=name):
-            model.set_params(**{name: value}).fit(counts[:10])
-    assert_same_fit(model, make().fit(counts))
-
-
 def test_a_chain_can_start_from_given_assignments(counts):
     z = LDA(4, n_iter=5, random_state=0).fit(counts).assignments_
     model = make(n_iter=0).fit(counts, assignments=1000 * z)
@@ -257,36 +206,3 @@ def test_a_chain_can_start_from_given_assignments(counts):
     for bad in z[1:], z - 1, z / 2, z + 2**16:
         with pytest.raises(ValueError, match="assignments"):
             model.fit(counts, assignments=bad)
-
-
-def test_an_empty_document_keeps_its_row_and_gets_the_prior_mean(counts):
-    model = make().fit(counts)
-    for theta in model.doc_topic_, model.transform(counts):
-        assert theta[4] == pytest.approx(model.alpha_ / model.alpha_.sum())
-
-
-def test_the_form_of_the_counts_and_the_threads_change_nothing(counts):
-    model = make(n_jobs=1).fit(counts)
-    other = make(n_jobs=2).fit(sparse.coo_array(counts.astype(float)))
-    assert_same_fit(model, other)
-    np.testing.assert_array_equal(model.transform(counts)[::-1], other.transform(counts[::-1]))
-    assert not make(random_state=1).fit(counts).trace_.equals(model.trace_)
-
-
-def test_progress(counts, capsys):
-    make(progress=False).fit(counts)
-    assert capsys.readouterr() == ("", "")
-    make(progress=True).fit(counts)
-    assert "30/30" in "".join(capsys.readouterr())
-
-
-def test_in_a_pipeline():
-    pipeline = clone(make_pipeline(CountVectorizer(), make()))
-    pipeline.fit(["ant ant bee", "cat dog dog"] * 4)[-1].set_output(transform="pandas")
-    theta = pipeline.transform(["bee"])
-    assert isinstance(theta, pd.DataFrame) and theta.shape == (1, pipeline[-1].n_topics_)
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_scikit_learns_estimator_checks(check_estimator):
-    check_estimator(make())

@@ -1,7 +1,6 @@
-"""Labeled LDA's labels, its credit, and the promises that every estimator makes."""
+"""Labeled LDA's labels and its credit."""
 
 import json
-import pickle
 import signal
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
+from tests.models.cases import assert_same_fit
 from tmlib import Corpus, LabeledLDA, load, synthetic
 from tmlib.models import archive, labeled_sampler
 
@@ -34,14 +34,6 @@ def fit(labels=LABELS, **settings):
 def for_new_documents(model):
     credit = model.credit(TEXTS, LABELS).to_numpy()
     return [model.topic_names_, model.topic_word_, model.transform(TEXTS), credit]
-
-
-def assert_same_fit(first, second):
-    def everything(model):
-        chain = [model.doc_topic_, model.assignments_, model.log_joint_.to_dict(), model.beta_]
-        return chain + for_new_documents(model)
-
-    np.testing.assert_equal(everything(first), everything(second))
 
 
 def test_documents_keep_to_their_labels_and_the_background():
@@ -66,7 +58,7 @@ def test_documents_keep_to_their_labels_and_the_background():
     ],
 )
 def test_every_form_of_labels_gives_one_fit(labels):
-    assert_same_fit(fit(labels), fit())
+    assert_same_fit(fit(labels), fit(), for_new_documents)
 
 
 def test_numbers_are_sorted_as_numbers():
@@ -84,7 +76,7 @@ def test_no_label_and_no_background_warns_and_is_unknown():
     with pytest.warns(UserWarning, match="first row 4") as caught:
         model = fit([*LABELS[:4], []])
     assert [warning.filename for warning in caught] == [__file__]
-    assert_same_fit(model, fit())
+    assert_same_fit(model, fit(), for_new_documents)
 
 
 @pytest.mark.parametrize(
@@ -115,21 +107,10 @@ def test_bad_labels_are_named_and_leave_the_old_fit_whole(labels, error, message
     model = fit()
     with pytest.raises(error, match=message):
         model.fit(CORPUS, labels)
-    assert_same_fit(model, fit())
+    assert_same_fit(model, fit(), for_new_documents)
 
 
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [*(("n_background", n) for n in (-1, 0.5, None, 10**9)), ("alpha", [1, 1, 1]), ("beta", 0)],
-)
-def test_bad_settings_are_named(name, value):
-    with pytest.raises(ValueError, match=name):
-        fit(**{name: value})
-
-
-def test_tables_beyond_memory_are_refused():
-    with pytest.raises(ValueError, match="GB"):
-        LabeledLDA(n_background=60_000).fit(Corpus([0, 1], [0, 1, 2], 10**8), ["a", "b"])
+def test_credit_beyond_memory_is_refused():
     with pytest.raises(ValueError, match="GB"):
         fit(n_background=60_000, n_iter=0).credit([[10**7, 0, 0, 0]])
 
@@ -155,7 +136,7 @@ def test_credit_has_a_row_for_each_token_in_order_and_leaves_the_chain_alone():
         assert table.index.tolist() == tokens
         assert table.loc[2].idxmax(axis=1)[["river", "money"]].tolist() == ["water", "cash"]
     assert model.credit(["", ""]).shape == (0, 2)
-    assert_same_fit(model.resume(10), fit(n_iter=50))
+    assert_same_fit(model.resume(10), fit(n_iter=50), for_new_documents)
 
 
 def test_a_new_documents_credit_depends_on_its_words_alone():
@@ -188,19 +169,11 @@ def test_pandas_output_names_the_labels():
     assert model.score(["river river"], ["water"]) == 1
 
 
-def test_threads_never_change_the_chain():
+def test_threads_never_change_the_credit():
     truth = synthetic.labeled_lda(200, 5, 100)
     one, four = (make(n_blocks=16, n_jobs=n).fit(truth.corpus, truth.label_lists) for n in (1, 4))
     np.testing.assert_array_equal(one.assignments_, four.assignments_)
     np.testing.assert_array_equal(one.credit(n_iter=3), four.credit(n_iter=3))
-
-
-@pytest.mark.parametrize("stop", [0, 13, 30])
-def test_saving_or_pickling_and_resuming_equals_one_fit(tmp_path, stop):
-    model = fit(n_iter=stop, n_background=1)
-    model.save(tmp_path / "model.npz")
-    for copy in load(tmp_path / "model.npz"), pickle.loads(pickle.dumps(model)):
-        assert_same_fit(copy.resume(40 - stop), fit(n_background=1))
 
 
 def test_a_small_file_serves_new_documents(tmp_path):
@@ -224,7 +197,7 @@ def test_ctrl_c_in_mid_sweep_leaves_a_checkpoint_that_resumes_exactly(tmp_path, 
         make(n_jobs=1).fit(CORPUS, LABELS, checkpoint=tmp_path / "model.npz")
     stopped = load(tmp_path / "model.npz")
     assert stopped.n_iter_ == 25
-    assert_same_fit(stopped.resume(), fit())
+    assert_same_fit(stopped.resume(), fit(), for_new_documents)
 
 
 @pytest.mark.parametrize(
@@ -262,8 +235,3 @@ def test_in_a_grid_search():
     pipeline = make_pipeline(CountVectorizer(), make())
     search = GridSearchCV(pipeline, {"labeledlda__alpha": [0.1, 1]}, cv=2)
     assert search.fit(TEXTS[:3] * 4, LABELS[:3] * 4).best_score_ == 1
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_scikit_learns_estimator_checks(check_estimator):
-    check_estimator(make(n_blocks=1))

@@ -1,5 +1,4 @@
 import json
-import pickle
 import signal
 from pathlib import Path
 
@@ -7,10 +6,9 @@ import networkx as nx
 import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
-from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
 from sklearn.metrics import adjusted_rand_score
 
+from tests.models.cases import assert_same_fit
 from tmlib import MMSB, datasets, load, sample_pairs, synthetic
 from tmlib.models import archive, mmsb_sampler
 
@@ -25,12 +23,6 @@ def fit(adjacency=SMALL, n_groups=3, **settings):
 
 def match(truth, model):
     return linear_sum_assignment(truth.membership.T @ model.membership_, maximize=True)[1]
-
-
-def everything(model):
-    names = "membership_", "block_probs_", "assignments_", "adjacency_", "alpha_", "directed_"
-    held = {name: getattr(model, name) for name in names}
-    return held | {"nodes": list(model.nodes_), "trace": model.log_joint_.to_dict()}
 
 
 @pytest.mark.parametrize(
@@ -75,9 +67,8 @@ def test_sampsons_factions():
 def test_held_out_outcomes_cannot_reach_the_fit():
     pairs, flipped = sample_pairs(SMALL, 0.3, random_state=0), SMALL.copy()
     flipped[pairs["source"], pairs["target"]] ^= 1
-    model = MMSB(n_iter=20, random_state=0)
-    fits = [everything(model.fit(adjacency, held_out=pairs)) for adjacency in (SMALL, flipped)]
-    np.testing.assert_equal(*fits)
+    first, second = (MMSB(n_iter=20, random_state=0) for _ in range(2))
+    assert_same_fit(first.fit(SMALL, held_out=pairs), second.fit(flipped, held_out=pairs))
 
 
 def test_groups_that_swap_numbers_are_not_averaged_away():
@@ -113,33 +104,7 @@ def test_an_unobserved_node_gets_the_prior_mean():
         fit(adjacency * np.nan)
 
 
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [
-        ("n_groups", 0),
-        ("n_groups", 257),
-        ("alpha", 0),
-        ("alpha", [1, 2, 3]),
-        ("within", (1, np.nan)),
-        ("between", (1, 2, 3)),
-        ("directed", "yes"),
-        ("init", "best"),
-        ("node_moves", None),
-        ("n_iter", -1),
-    ],
-)
-def test_a_bad_setting_is_named_and_leaves_the_old_fit_whole(name, value):
-    model = fit(n_iter=2)
-    before = everything(model)
-    with pytest.raises(ValueError, match=name):
-        model.set_params(**{name: value}).fit(GRID)
-    np.testing.assert_equal(everything(model), before)
-
-
 def test_misuse_is_named():
-    for call in MMSB().predict_proba, MMSB().resume, lambda: MMSB().membership_:
-        with pytest.raises(NotFittedError):
-            call()
     with pytest.raises(ValueError, match="source, target and link"):
         fit().score(SMALL)
     with pytest.raises(ValueError, match="assignments"):
@@ -148,27 +113,6 @@ def test_misuse_is_named():
         MMSB().fit(SMALL, sample_pairs(SMALL, random_state=0))
     with pytest.warns(UserWarning, match="Only links are observed"):
         fit(np.where(SMALL | SMALL.T, 1, np.nan))
-
-
-def test_a_seed_fixes_the_chain(capsys):
-    model = fit()
-    for twin in fit(n_jobs=1), clone(model).fit(SMALL), pickle.loads(pickle.dumps(model)):
-        np.testing.assert_equal(everything(twin), everything(model))
-    assert (fit(random_state=1).assignments_ != model.assignments_).any()
-    assert capsys.readouterr() == ("", "")
-    fit(progress=True)
-    assert "40/40" in "".join(capsys.readouterr())
-
-
-@pytest.mark.parametrize("stop", [0, 15, 30])
-@pytest.mark.parametrize("adjacency", [SMALL, GRID])
-def test_save_load_and_resume_equals_one_fit(adjacency, stop, tmp_path):
-    model = fit(adjacency, n_iter=stop, between=(1, 5))
-    model.save(tmp_path / "model")
-    loaded = load(tmp_path / "model")
-    assert loaded.get_params() == model.get_params()
-    whole = fit(adjacency, between=(1, 5))
-    np.testing.assert_equal(everything(loaded.resume(40 - stop)), everything(whole))
 
 
 def test_a_small_file_predicts_alike_and_holds_no_link(tmp_path):
@@ -194,7 +138,7 @@ def test_ctrl_c_in_mid_sweep_leaves_a_checkpoint_that_resumes_exactly(monkeypatc
         MMSB(n_iter=40, random_state=0).fit(SMALL, checkpoint=tmp_path / "model")
     loaded = load(tmp_path / "model")
     assert loaded.n_iter_ == 25
-    np.testing.assert_equal(everything(loaded.resume()), everything(fit()))
+    assert_same_fit(loaded.resume(), fit())
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy import sparse
 from scipy.special import digamma
 from sklearn.exceptions import NotFittedError
 
+from tests.models.cases import assert_same_fit
 from tmlib import Corpus, VariationalLDA, diagnostics, dirichlet, evaluate, load, synthetic
 from tmlib.models import archive
 from tmlib.models import variational_steps as steps
@@ -23,15 +23,6 @@ def make(**settings):
     return VariationalLDA(
         **{"n_topics": 3, "n_iter": 14, "batch_size": 8, "random_state": 0} | settings
     )
-
-
-def results(model):
-    names = "topic_word_", "doc_topic_", "alpha_", "beta_", "gamma_", "lambda_", "n_docs_seen_"
-    return {name: getattr(model, name) for name in names} | {"elbo": model.elbo_.to_dict()}
-
-
-def assert_same_fit(first, second):
-    np.testing.assert_equal(results(first), results(second))
 
 
 def never_falls(model):
@@ -183,6 +174,8 @@ def test_a_stream_recovers_the_topics_in_constant_memory():
 
 
 def test_later_parts_are_matched_to_the_first():
+    with pytest.raises(ValueError, match="every document is empty"):
+        make().partial_fit(np.zeros((3, 2)))
     model = make().partial_fit(Corpus.from_texts(["ant ant bee", "cat dog"]))
     with pytest.warns(UserWarning, match="100.0%"):
         model.partial_fit(Corpus.from_texts(["eel fox"]))
@@ -193,62 +186,11 @@ def test_later_parts_are_matched_to_the_first():
     assert model.partial_fit(model.corpus_[:0]).n_docs_seen_ == 5
 
 
-@both_methods
-def test_an_empty_document_gets_the_prior_mean(method):
-    X = [[2, 1], [0, 0], [0, 3]]
-    model = make(alpha=[1, 2, 5], method=method, batch_size=1).fit(X)
-    for theta in model.doc_topic_, model.transform(X):
-        assert theta[1] == pytest.approx([1 / 8, 2 / 8, 5 / 8])
-
-
-def test_the_form_of_the_counts_does_not_matter(counts):
-    for form in np.float64, sparse.csc_matrix, sparse.coo_array, Corpus.from_counts:
-        assert_same_fit(make().fit(form(counts)), make().fit(counts))
-
-
 def test_scores_are_those_of_document_completion(counts):
     model = make().fit(counts)
     expected = evaluate.document_completion(counts, model.topic_word_, model.alpha_)
     assert model.perplexity(counts) == expected.perplexity
     assert model.score(counts) == expected.log_likelihood.sum()
-
-
-BAD_SETTINGS = {
-    "n_topics": [0, 2.5, 10**9],
-    "alpha": [0, np.nan, [1, 2]],
-    "beta": [-1, "symmetric"],
-    "method": ["gibbs", None],
-    "n_iter": [-1],
-    "doc_iter": [0, 10**9],
-    "batch_size": [0, 1.5],
-    "learning_offset": [0.5, np.inf],
-    "learning_decay": [0.2, 2, "fast"],
-    "total_docs": [0, 9, 10**400],
-    "transform_iter": [0],
-    "n_jobs": [0],
-    "random_state": [-1],
-    "progress": ["yes"],
-}
-
-
-@pytest.mark.parametrize("name", BAD_SETTINGS)
-def test_a_bad_setting_is_named_and_leaves_the_old_fit_whole(counts, name):
-    model = make(n_iter=1).fit(counts)
-    for value in BAD_SETTINGS[name]:
-        for call in model.set_params(**{name: value}).fit, make(**{name: value}).partial_fit:
-            with pytest.raises(ValueError, match=name):
-                call(counts[:10])
-    assert_same_fit(model, make(n_iter=1).fit(counts))
-
-
-def test_refusals():
-    with pytest.raises(ValueError, match="GB"):
-        make(n_topics=60_000).fit(Corpus([0, 1, 2], [0, 1, 2, 3], 10**8))
-    with pytest.raises(ValueError, match="every document is empty"):
-        make().partial_fit(np.zeros((3, 2)))
-    for call in make().resume, make().top_words, lambda: make().elbo_:
-        with pytest.raises(NotFittedError):
-            call()
 
 
 @both_methods
@@ -278,14 +220,6 @@ def test_threads_never_change_the_fit(counts, monkeypatch, method):
     alone = make(n_jobs=1, method=method).fit(counts)
     monkeypatch.setattr(steps, "TASK_SIZE", 16)
     assert_same_fit(make(n_jobs=4, method=method).fit(counts), alone)
-
-
-@both_methods
-@pytest.mark.parametrize("stop", [0, 11])
-def test_save_load_and_resume_equals_one_fit(counts, tmp_path, method, stop):
-    make(n_iter=stop, method=method).fit(counts, checkpoint=tmp_path / "model.npz")
-    resumed = load(tmp_path / "model.npz").resume(14 - stop)
-    assert_same_fit(resumed, make(method=method).fit(counts))
 
 
 def test_a_saved_stream_goes_on_and_a_small_file_transforms(counts, tmp_path):
@@ -332,15 +266,3 @@ def test_ctrl_c_stops_at_once_and_resumes_exactly(counts, monkeypatch, method):
     assert len(calls) == 7
     model.alpha_[:] = model.gamma_[:] = model.lambda_[:] = model.topic_word_[:] = 0  # all copies
     assert_same_fit(model.resume(), make(method=method).fit(counts))
-
-
-def test_progress(counts, capsys):
-    make(progress=False).fit(counts)
-    assert capsys.readouterr() == ("", "")
-    make(progress=True).fit(counts)
-    assert "14/14" in "".join(capsys.readouterr())
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_scikit_learns_estimator_checks(check_estimator):
-    check_estimator(make(n_iter=3))

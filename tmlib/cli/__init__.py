@@ -24,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
             note(f"Error: {place}{error.strerror or error}.")
-        except ValueError as error:
+        except (ValueError, ImportError) as error:
             note(f"Error: {error}")
         except MemoryError:
             note("Error: Out of memory. Use fewer documents or --topics, or raise --min-df.")

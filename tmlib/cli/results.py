@@ -34,7 +34,9 @@ def by_document(model: Any, corpus: tmlib.Corpus, proportions: Floats) -> pd.Dat
     """Give each document's topic proportions, and any predictions from its words alone."""
     results = pd.DataFrame(proportions).add_prefix("topic_")
     if names := summary.topic_names(model):
-        results.columns = pd.Index([f"topic_{k}_{name}" for k, name in enumerate(names)])
+        results.columns = pd.Index(
+            [f"topic_{k}" + f"_{name}" * bool(name) for k, name in enumerate(names)]
+        )
     if isinstance(model, tmlib.SLDAClassifier):
         names = [f"probability_{label}" for label in as_text(pd.Series(model.classes_))]
         chances = pd.DataFrame(model.predict_proba(corpus), columns=names)

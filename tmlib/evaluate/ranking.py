@@ -1,5 +1,6 @@
 """Which terms and which documents show a topic best."""
 
+from collections.abc import Callable, Hashable, Iterable
 from numbers import Real
 
 import numpy as np
@@ -60,6 +61,16 @@ def typical_documents(doc_topic: ArrayLike, doc_lengths: ArrayLike, n: int = 5) 
 def largest(scores: Floats, n: int) -> Integers:
     """Give the columns of each row's `n` largest scores, largest first. Ties go by position."""
     return np.array([np.argsort(-row, kind="stable")[:n].copy() for row in scores])
+
+
+def first_distinct(rows: Iterable[int], key: Callable[[int], Hashable], n: int) -> list[int]:
+    """Take rows in order, passing over those whose key was met before, until there are `n`."""
+    first: dict[Hashable, int] = {}
+    for row in rows:
+        first.setdefault(key(row), row)
+        if len(first) == n:
+            break
+    return list(first.values())
 
 
 def _as_weight(weight: float) -> float:

@@ -1,5 +1,6 @@
 """The hierarchical Dirichlet process: LDA with no fixed number of topics."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -153,6 +154,9 @@ class HDP(Topics, ChainEstimator):
         checkpoint_every: int = 100,
     ) -> Self:
         """Continue the same chain, as `LDA.resume` does. The topics may then be different ones."""
+        will_sweep = self._sweeps_left if n_iter is None else n_iter
+        if will_sweep and any(self.__dict__.pop("topic_names_", [])):
+            warnings.warn("An HDP renumbers its topics, so their names are cleared.", stacklevel=1)
         try:
             return super().resume(n_iter, checkpoint=checkpoint, checkpoint_every=checkpoint_every)
         except MemoryError:

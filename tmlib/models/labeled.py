@@ -2,6 +2,7 @@
 
 import warnings
 from copy import deepcopy
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -103,7 +104,7 @@ class LabeledLDA(TopicModel):
         self.classes_ = classes
         return self.resume(checkpoint=checkpoint, checkpoint_every=checkpoint_every)
 
-    @property
+    @cached_property
     def topic_names_(self) -> list[str | int]:
         """Each topic's label, and then "background 0", "background 1" and so on."""
         check_is_fitted(self)

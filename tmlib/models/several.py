@@ -109,7 +109,7 @@ def fit_chains(model: TopicModel, X: Any, y: Any = None, n_chains: int = 4) -> C
         [_draws(each) for each in models],
         [each.topic_word_ for each in models],
         np.array(wander),
-        align=not hasattr(first, "topic_names_"),
+        align=not all(map(str, first.topic_names_)),  # a name fixes a topic's place
         same_priors=all(
             np.array_equal(each.alpha_, first.alpha_) and np.array_equal(each.beta_, first.beta_)
             for each in models

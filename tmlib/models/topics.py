@@ -1,6 +1,8 @@
 """What every model with topics offers, however it was fitted."""
 
+import warnings
 from dataclasses import asdict
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from tmlib import checks, evaluate, prevalence
 from tmlib.corpus import Corpus, as_corpus
 from tmlib.dirichlet import Floats
 from tmlib.evaluate.inputs import in_terms
-from tmlib.evaluate.ranking import largest
+from tmlib.evaluate.ranking import first_distinct, largest
 from tmlib.fold_in import Summary, fold_in, proportions
 from tmlib.models import saving
 from tmlib.models.estimator import Estimator
@@ -74,10 +76,21 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def top_words(
         self, n: int = 10, *, by: str = "probability", weight: float = 0.6
     ) -> list[list[str]]:
-        """List each topic's `n` best words, best first.
+        """List each topic's best words, best first.
 
-        They are ranked `by` "probability", or by `evaluate`'s "relevance" or "frex". Those two
-        favour words that other topics do not share, the more so the lower `weight` is.
+        Parameters
+        ----------
+        n : int
+            The number of words a topic.
+        by : {"probability", "relevance", "frex"}
+            The ranking. The last two, from `evaluate`, favour words that other topics do not share.
+        weight : float
+            From 0 to 1. The lower it is, the more those two favour such words.
+
+        Returns
+        -------
+        list of K lists of str
+            `n` words a topic, or the whole vocabulary if it is smaller.
         """
         check_is_fitted(self)
         n = checks.whole_number("n", n, 1)
@@ -92,9 +105,82 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             raise ValueError(f'by must be "probability", "relevance" or "frex", not {by!r}.')
         return [[self.vocabulary_[v] for v in terms] for terms in largest(scores, n)]
 
+    @cached_property
+    def topic_names_(self) -> list[Any]:
+        """A name for each of the K topics, or "" where it has none. Assign to it to name them.
+
+        Names are saved with the model, and shown in tables, figures and the report. `fit` clears
+        them.
+        """
+        check_is_fitted(self)
+        return [""] * len(self.alpha_)
+
+    def topic_table(self, n: int = 10) -> pd.DataFrame:
+        """Describe every topic in one table.
+
+        Parameters
+        ----------
+        n : int
+            The number of words in each list.
+
+        Returns
+        -------
+        DataFrame of shape (K, 5)
+            Indexed by `topic`, with the columns `name`, `prevalence`, `top_words`, `frex_words` and
+            `coherence`. Words are joined by commas. Coherence is the NPMI of the ten top words in
+            the training documents. A figure that needs documents which the model does not hold,
+            as when it was saved small, is NaN.
+
+        Examples
+        --------
+        >>> from tmlib import LDA, Corpus
+        >>> corpus = Corpus.from_texts(["ship sail ship", "sail ship ship"])
+        >>> model = LDA(1, n_iter=10, progress=False).fit(corpus)
+        >>> model.topic_names_ = ["sea"]
+        >>> model.topic_table()[["name", "prevalence", "top_words"]].to_dict("index")
+        {0: {'name': 'sea', 'prevalence': 1.0, 'top_words': 'ship, sail'}}
+        """
+        check_is_fitted(self)
+        self._check_edits()
+        table = pd.DataFrame({"name": list(self.topic_names_), "prevalence": np.nan})
+        if hasattr(self, "doc_lengths_"):
+            table["prevalence"] = self.doc_topic_.mean(axis=0)
+        for column, by in ("top_words", "probability"), ("frex_words", "frex"):
+            table[column] = [", ".join(words) for words in self.top_words(n, by=by)]
+        table["coherence"] = np.nan
+        if hasattr(self, "corpus_") and self.n_features_in_ > 1:
+            with warnings.catch_warnings():  # a tiny topic fills its list with unused terms
+                warnings.filterwarnings("ignore", "These words are not in the reference")
+                table["coherence"] = evaluate.coherence(self.top_words(10), self.corpus_)
+        return table.rename_axis("topic")
+
     def typical_documents(self, n: int = 5) -> NDArray[np.int64]:
-        """Give the row numbers of each topic's `n` most typical training documents, as K x n."""
-        return evaluate.typical_documents(self.doc_topic_, self.doc_lengths_, n)
+        """Find the training documents most surely devoted to each topic, no two of them alike.
+
+        Documents with the same tokens, in any order, are copies, and only the best of them is
+        listed. A model whose documents stayed on a cluster cannot tell copies apart.
+
+        Parameters
+        ----------
+        n : int
+            The number of documents a topic.
+
+        Returns
+        -------
+        ndarray of int of shape (K, n)
+            Row numbers, best first, as `evaluate.typical_documents` ranks them. There are fewer
+            columns if the corpus has fewer than `n` different documents.
+        """
+        theta, n = self.doc_topic_, checks.whole_number("n", n, 1)
+        ranked = evaluate.typical_documents(theta, self.doc_lengths_, len(theta))
+        if not hasattr(self, "corpus_"):
+            return ranked[:, :n].copy()
+        words, offsets = self.corpus_.words, self.corpus_.offsets
+
+        def bag(d: int) -> bytes:
+            return np.sort(words[offsets[d] : offsets[d + 1]]).tobytes()
+
+        return np.array([first_distinct(rows, bag, n) for rows in ranked])
 
     def prevalence(self, by: Any = None, level: float = 0.9) -> pd.DataFrame:
         """Give each topic's prevalence: the mean of the training documents' proportions.
@@ -147,6 +233,7 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self, corpus: Corpus, term_counts: NDArray[np.int64], transform_seed: int
     ) -> None:
         """Keep the training documents, and what it takes to read new ones like them."""
+        self.__dict__.pop("topic_names_", None)  # they were the names of other topics
         self.corpus_, self.text_settings_ = corpus, corpus.text_settings
         self.doc_lengths_, self.term_counts_ = corpus.doc_lengths, term_counts
         self._transform_seed, self._has_words = transform_seed, corpus.has_words
@@ -224,6 +311,9 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
                 f"topic_word_, alpha_ and vocabulary_ differ in size: they have the shapes {phi}, "
                 f"{alpha} and ({len(self.vocabulary_)},), in a model of {n_terms} terms."
             )
+        names = vars(self).get("topic_names_")
+        if names is not None and np.shape(names) != alpha:
+            raise ValueError(f"topic_names_ must list a name for each of the {phi[0]} topics.")
         checks.prior(
             "alpha_", self.alpha_, checks.whole_number("K", phi[0], 1, checks.MAX_TOPICS), "topic"
         )

@@ -56,18 +56,18 @@ def top_words(
     checks.sizes(n=n)
     chosen = choose_topics(topics, len(model.topic_word_), MAX_PANELS)
     n = min(n, len(model.vocabulary_))
-    names = getattr(model, "topic_names_", None)
-    height = (0.6 if names is None else 0.8) + 0.16 * n
+    names = {k: name for k, name in enumerate(getattr(model, "topic_names_", [])) if name != ""}
+    height = (0.8 if names else 0.6) + 0.16 * n
     figure, panels = _grid(len(chosen), n_columns, WIDTH / max(n_columns, 3), height)
     for ax, topic in zip(panels, chosen, strict=True):
         phi = model.topic_word_[topic]
         terms = np.argsort(-phi, kind="stable")[:n]
         ax.barh(range(n), phi[terms], color=COLOURS[0])
         ax.set_yticks(range(n), [model.vocabulary_[v] for v in terms], parse_math=False)
-        title = f"Topic {topic}" if names is None else f"{topic}: {names[topic]}"
+        title = f"{topic}: {names[topic]}" if topic in names else f"Topic {topic}"
         lines = textwrap.fill(title, TITLE_WIDTH, max_lines=2, placeholder="…")
         ax.set_title(lines, parse_math=False)
-        if names is not None:  # a title wider than its panel spreads over the terms
+        if topic in names:  # a title wider than its panel spreads over the terms
             ax.title.set(x=1, horizontalalignment="right")
         ax.set_ylim(n - 0.5, -0.5)
         ax.tick_params(axis="y", length=0)

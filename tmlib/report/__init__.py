@@ -1,6 +1,5 @@
 """One self-contained web page about a fitted model."""
 
-import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -78,11 +77,10 @@ def write(
         "is_unfinished": summary.is_unfinished(model),
     }
     if page["is_full"]:
-        with warnings.catch_warnings():  # a tiny topic fills its list with unused terms
-            warnings.filterwarnings("ignore", "These words are not in the reference")
-            page["coherence"] = summary.coherence(model, model.corpus_)
+        table = model.topic_table()
         page |= {
-            "prevalence": model.prevalence()["estimate"].to_numpy(),
+            "prevalence": table["prevalence"].to_numpy(),
+            "coherence": table["coherence"].to_numpy(),
             "documents": summary.typical_documents(model, 3, shown),
             "convergence": summary.convergence(model),
             "trace": model.log_joint_ if is_sampled else model.elbo_,

@@ -8,8 +8,8 @@ import pandas as pd
 
 from tmlib import diagnostics, evaluate
 from tmlib.corpus import Corpus
-from tmlib.dirichlet import Floats
-from tmlib.evaluate.ranking import largest
+from tmlib.dirichlet import Floats, Integers
+from tmlib.evaluate.ranking import first_distinct, largest
 from tmlib.formats.columns import name_key
 from tmlib.models.admixture import Admixture
 from tmlib.models.topics import Topics
@@ -48,7 +48,8 @@ def is_unfinished(model: Any) -> bool:
 
 def topic_names(model: Any) -> list[str]:
     """Give each topic's name on one line, or an empty list if topics have only numbers."""
-    return [" ".join(str(name).split()) for name in getattr(model, "topic_names_", [])]
+    names = [" ".join(str(name).split()) for name in model.topic_names_]
+    return names if any(names) else []
 
 
 def excerpt(text: str, length: int = EXCERPT_LENGTH) -> str:
@@ -109,10 +110,12 @@ def typical_documents(model: Any, n: int, shown: list[pd.Series]) -> list[list[d
             "cells": [(str(c.name), excerpt(cell(c, d), 60)) for c in shown if cell(c, d)],
         }
 
-    return [
-        [describe(d, k) for d in rows if model.doc_lengths_[d] and model.doc_topic_[d, k]]
-        for k, rows in enumerate(model.typical_documents(n))
-    ]
+    def quote(k: int, rows: Integers) -> list[dict[str, Any]]:
+        rows = rows[(model.doc_lengths_[rows] > 0) & (model.doc_topic_[rows, k] > 0)]
+        return [describe(d, k) for d in first_distinct(rows, lambda d: describe(d, k)["text"], n)]
+
+    # Different documents may start alike, so more are fetched than are quoted.
+    return [quote(k, rows) for k, rows in enumerate(model.typical_documents(10 * n))]
 
 
 def coefficients(model: Any) -> list[dict[str, Any]]:

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import platformdirs
 from numpy.typing import NDArray
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from tmlib import text
 from tmlib.corpus import Corpus
@@ -56,8 +57,7 @@ def state_of_the_union() -> pd.DataFrame:
 
 def state_of_the_union_stop_words() -> frozenset[str]:
     """Return the book's stop words: scikit-learn's English list, adapted to these messages."""
-    english = text.stop_word_set("english")
-    return english.union(_MORE_STOP_WORDS.split()).difference(_CONTENT_WORDS.split())
+    return ENGLISH_STOP_WORDS.union(_MORE_STOP_WORDS.split()).difference(_CONTENT_WORDS.split())
 
 
 def state_of_the_union_corpus() -> Corpus:

@@ -9,15 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from stop_words import AVAILABLE_LANGUAGES
 
-from tmlib import datasets, formats, text
+from tmlib import formats, text
 from tmlib.cli.messages import note
 from tmlib.cli.options import Source
 from tmlib.corpus import Corpus
 from tmlib.formats.files import naming, read_text
+from tmlib.text.stop_lists import detect
 
-MIN_STOP_SHARE = 0.15  # of the tokens, for a language's stop words to count as the text's own
 MAX_PRUNED_SHARE, MAX_EMPTIED_SHARE = 0.2, 0.01  # of tokens and of documents, by a default bound
 
 
@@ -100,30 +99,19 @@ def for_training(
 
 
 def _language(corpus: Corpus) -> str | None:
-    """Find the language whose stop words cover most of the text, if any covers enough."""
-    counts = pd.Series(np.bincount(corpus.words), corpus.vocabulary).nlargest(2000)
-    counts = counts[[len(word) > 1 or not word.isascii() for word in counts.index]]
-    names = ["english", *sorted(AVAILABLE_LANGUAGES)]  # English wins a tie
-    found = {name: counts[counts.index.isin(text.stop_word_set(name))] for name in names}
-    best = max(found, key=lambda name: found[name].sum())
-    # A word or two may be chance: "dog" is a stop word in Danish.
-    if len(found[best]) >= 3 and found[best].sum() >= MIN_STOP_SHARE * corpus.n_tokens:
-        return best
-    if found["english"].any() and found["english"].sum() >= found[best].sum() / 2:
-        return "english"
-    note("No language's stop words fit this text. To remove some, give --stop-words.")
-    return None
+    languages = detect(dict(zip(corpus.vocabulary, np.bincount(corpus.words), strict=False)))
+    if not languages:
+        note("No language's stop words fit this text. To remove some, give --stop-words.")
+    return languages[0] if languages else None
 
 
 def _stop_words(source: str) -> frozenset[str]:
-    if source.lower() == "english":  # with contractions, and without "bill" or "fire"
-        return datasets.state_of_the_union_stop_words()
-    if source.lower() in AVAILABLE_LANGUAGES:
+    if source.lower() in text.LANGUAGES:
         return text.stop_word_set(source)
     if not Path(source).exists():
         raise ValueError(
             f"--stop-words {source!r} is neither a file nor one of auto, none, "
-            f"{', '.join(sorted(AVAILABLE_LANGUAGES))}."
+            f"{', '.join(text.LANGUAGES)}."
         )
     with naming(source):
         return frozenset(text.tokenize(re.sub("#.*", "", read_text(Path(source)))))

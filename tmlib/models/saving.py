@@ -8,7 +8,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from stop_words import AVAILABLE_LANGUAGES
 
 from tmlib import datasets, text
 
@@ -48,7 +47,7 @@ def withhold_text(fitted: dict[str, Any]) -> None:
 
 @cache
 def _published_stop_lists() -> list[frozenset[str]]:
-    return [datasets.state_of_the_union_stop_words(), *map(text.stop_word_set, AVAILABLE_LANGUAGES)]
+    return [datasets.state_of_the_union_stop_words(), *map(text.stop_word_set, text.LANGUAGES)]
 
 
 def upgrade(tree: dict[str, Any]) -> None:

@@ -1,6 +1,6 @@
 """Turn text into words, in any script, and choose which words to keep."""
 
-from tmlib.text.stop_lists import stop_word_set
+from tmlib.text.stop_lists import LANGUAGES, stop_word_set
 from tmlib.text.words import (
     TextSettings,
     Tokenizer,
@@ -13,6 +13,7 @@ from tmlib.text.words import (
 )
 
 __all__ = [
+    "LANGUAGES",
     "TextSettings",
     "Tokenizer",
     "are_default_bounds",

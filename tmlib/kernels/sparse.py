@@ -7,6 +7,9 @@ With c_k = (n_dk + alpha_k) * pi_kb / (n_kb + beta_b), the weight of `sweep` spl
 The first part is zero outside the term's list. The second has a running total, and is seldom the
 part that is drawn. Nothing is left out, so the conditional is the same. Sums are single
 precision: a probability is right to about 1e-5 at K = 1,000, and 1e-4 at the largest K.
+
+With `extra`, beta_b has a value for each topic, and the few terms that it concerns have a third
+part, extra_kv * c_k. With `doc_alpha`, every c_k is computed afresh for each document.
 """
 
 from typing import Any, NamedTuple
@@ -15,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tmlib.kernels.draw import scramble
+from tmlib.kernels.extra_beta import ExtraBeta
 from tmlib.kernels.jit import inline, kernel
 from tmlib.kernels.lists import Lists, add, close_up, fetch, remove, spread_out
 from tmlib.kernels.simd import SIZE, keep_rolled, prefetch, splat
@@ -47,12 +51,16 @@ class Factors(NamedTuple):
     sums: NDArray[np.float32]  # running sums along a term's list
     block_beta: np.float32
     n_topics: int
+    block: int
 
 
 @inline
-def ratio_with(f: Factors, k: Any, change: int) -> np.float32:
+def ratio_with(f: Factors, k: Any, change: int, extra: ExtraBeta | None = None) -> np.float32:
     """Compute topic k's ratio, as it would be with `change` more tokens in the block."""
-    return f.share[k] / (np.float32(f.n_bk[k] + change) + f.block_beta)
+    beta_kb = f.block_beta
+    if extra is not None:
+        beta_kb += extra.by_block[f.block, k]
+    return f.share[k] / (np.float32(f.n_bk[k] + change) + beta_kb)
 
 
 @inline
@@ -64,9 +72,9 @@ def set_count(f: Factors, k: Any, n: Any) -> np.float64:
 
 
 @inline
-def recount(f: Factors, k: Any, change: int) -> np.float64:
+def recount(f: Factors, k: Any, change: int, extra: ExtraBeta | None) -> np.float64:
     """Add a token to topic k (change 1) or remove one (-1). Give the change in the total."""
-    f.ratio[k] = ratio_with(f, k, change)
+    f.ratio[k] = ratio_with(f, k, change, extra)
     f.n_bk[k] += change
     return set_count(f, k, f.n_dk[k] + change)
 
@@ -84,14 +92,20 @@ def refresh(f: Factors) -> np.float64:
 
 
 @inline
+def open_page(f: Factors, opened: Any) -> np.float64:
+    """Count a document's assignments, and compute every c_k. Give their total."""
+    for k in range(f.n_dk.size):
+        f.n_dk[k] = 0
+    for i in range(opened.size):
+        f.n_dk[opened[i]] += 1
+    return refresh(f)
+
+
+@inline
 def turn_page(f: Factors, total: np.float64, closed: Any, opened: Any) -> np.float64:
     """Replace one document's counts by another's, given their assignments. Give the new total."""
     if (closed.size + opened.size) * SIZE > f.c.size:  # then whole vectors are quicker
-        for k in range(f.n_dk.size):
-            f.n_dk[k] = 0
-        for i in range(opened.size):
-            f.n_dk[opened[i]] += 1
-        return refresh(f)
+        return open_page(f, opened)
     for i in range(closed.size):
         keep_rolled()
         total += set_count(f, closed[i], 0)
@@ -145,6 +159,18 @@ def weigh_spread(f: Factors, lists: Lists, v: Any, old: Any) -> tuple[np.float32
 
 
 @inline
+def weigh_extra(f: Factors, extra: ExtraBeta, v: Any) -> np.float32:
+    """Give the total of extra_kv * c_k."""
+    if extra.row_of[v] == 0:
+        return np.float32(0)
+    amounts, totals = extra.by_term[extra.row_of[v]], splat(0)
+    for k in range(0, amounts.size, SIZE):
+        keep_rolled()
+        totals = totals + read(amounts, k) * read(f.c, k)
+    return element(cumulative(totals), SIZE - 1)
+
+
+@inline
 def search_list(sums: NDArray[np.float32], target: np.float32) -> np.uint64:
     """Find the first running sum above the target. There must be one."""
     j, skipped = 0, 2 * SIZE
@@ -178,6 +204,22 @@ def search_all(c: NDArray[np.float32], target: np.float32, old: Any) -> np.uint1
 
 
 @inline
+def search_priors(
+    f: Factors, beta_v: np.float32, extra: ExtraBeta | None, v: Any, target: np.float32, old: Any
+) -> np.uint16:
+    """Find the topic for a target past the term's list: in any third part, or else the second."""
+    if extra is not None:
+        row = extra.row_of[v]
+        if row:
+            for k in range(f.n_topics):
+                weight = extra.by_term[row, k] * f.c[k]
+                if target < weight:
+                    return np.uint16(k)
+                target -= weight
+    return search_all(f.c, target / beta_v, old)
+
+
+@inline
 def sum_of(c: NDArray[np.float32]) -> np.float64:
     """Add up c."""
     totals = splat(0)
@@ -202,16 +244,19 @@ def resample_cell(
     stop_row: int,
     counter: np.uint64,
     f: Factors,
+    doc_alpha: NDArray[np.float32] | None = None,
+    extra: ExtraBeta | None = None,
 ) -> None:
     """Resample those tokens of the documents whose rows are from `first_row` to `stop_row`.
 
-    Token i takes random number `counter + i`, whichever thread runs it.
+    Token i takes random number `counter + i`, whichever thread runs it. `doc_alpha` has a row for
+    each of these documents.
     """
     for row in range(first_row, stop_row):
         if lists.length[row] > lists.too_long[row]:
             spread_out(lists, row, f.n_dk[: f.n_topics])
-    for k in range(f.c.size):
-        f.ratio[k] = ratio_with(f, k, 0)
+    for k in range(f.n_topics):
+        f.ratio[k] = ratio_with(f, k, 0, extra)
     total = peak = refresh(f)
     closed = docs.z[:0]
     for d in range(docs.offsets.size - 1):
@@ -221,8 +266,13 @@ def resample_cell(
         for i in range(first, first + AHEAD):
             fetch(lists, docs.words[np.uint64(min(i, stop - 1))])
         opened = docs.z[docs.offsets[d] : docs.offsets[d + 1]]
-        peak = max(peak, total)
-        total, closed = turn_page(f, total, closed, opened), opened
+        if doc_alpha is None:
+            peak = max(peak, total)
+            total, closed = turn_page(f, total, closed, opened), opened
+        else:
+            for k in range(f.n_topics):
+                f.alpha[k] = doc_alpha[d, k]
+            total = peak = open_page(f, opened)
 
         next_u = uniform(counter + np.uint64(first))  # drawn early, so that nothing waits for it
         stayed = -1  # the last token's term and topic, if it did not move
@@ -235,7 +285,7 @@ def resample_cell(
             # The old topic is weighed apart, with the token removed. It mostly wins again, and
             # then no count changes: so a twin of the last token needs no weighing at all.
             if np.int64(v) << 16 | old != stayed:
-                own = (np.float32(f.n_dk[old] - 1) + f.alpha[old]) * ratio_with(f, old, -1)
+                own = (np.float32(f.n_dk[old] - 1) + f.alpha[old]) * ratio_with(f, old, -1, extra)
                 kept, f.c[old] = f.c[old], 0
                 others, peak = total - kept, max(peak, total)
                 if others + own < CANCELLED * peak:
@@ -246,7 +296,11 @@ def resample_cell(
                 else:
                     listed, slot = weigh_spread(f, lists, v, old)
                 stay = (np.float32(lists.counts[slot] - 1) + beta[v]) * own
-                whole, f.c[old] = listed + (stay + beta[v] * np.float32(others)), kept
+                unlisted = beta[v] * np.float32(others)
+                if extra is not None:
+                    stay += extra.by_term[extra.row_of[v], old] * own
+                    unlisted += weigh_extra(f, extra, v)
+                whole, f.c[old] = listed + (stay + unlisted), kept
             target = u * whole - stay
             if target < 0:
                 stayed = np.int64(v) << 16 | old
@@ -256,7 +310,7 @@ def resample_cell(
                 if target < listed:
                     new = search_all(f.sums, target, old)
                 else:
-                    new = search_all(f.c, (target - listed) / beta[v], old)
+                    new = search_priors(f, beta[v], extra, v, target - listed, old)
                 lists.counts[slot] -= 1
                 lists.counts[np.uint64(lists.start[v] + new)] += 1
             elif target < listed:
@@ -265,11 +319,11 @@ def resample_cell(
                 lists.counts[joined] += 1
                 remove(lists, v, slot)
             else:
-                new = search_all(f.c, (target - listed) / beta[v], old)
+                new = search_priors(f, beta[v], extra, v, target - listed, old)
                 remove(lists, v, slot)
                 add(lists, v, new)
             docs.z[i] = new
-            total = others + recount(f, old, -1) + recount(f, new, 1)
+            total = others + recount(f, old, -1, extra) + recount(f, new, 1, extra)
     for row in range(first_row, stop_row):
         if lists.length[row] == 0 and lists.too_long[row] < f.n_topics:
             close_up(lists, row, f.n_topics)

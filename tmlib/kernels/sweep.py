@@ -10,6 +10,9 @@ such cells. Names such as d, v and i hold a number for each lane.
 
 If the terms fall into groups, with a distribution for each topic and group, then b stands for a
 *piece*, the terms of one group in one block, and pi is the piece's share of its group.
+
+With `doc_alpha`, a table shaped like n_dk, alpha_dk takes the place of alpha_k. With `extra`, each
+topic has its own beta_kv and beta_kb. An option that is None is left out when the kernel compiles.
 """
 
 from typing import Any, NamedTuple
@@ -18,6 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tmlib.kernels.draw import HEADROOM, draw, random_bits
+from tmlib.kernels.extra_beta import ExtraBeta
 from tmlib.kernels.jit import inline, kernel
 from tmlib.kernels.lanes import consecutive, place, take
 from tmlib.kernels.layout import Tokens
@@ -52,7 +56,7 @@ class Tables(NamedTuple):
 
 
 class Pieces(NamedTuple):
-    """Groups of terms, never with responses. `n_bk` and `block_beta` then have a row a piece."""
+    """Groups of terms, never with responses or `extra`. The blocks' tables have a row a piece."""
 
     of_term: NDArray[np.uint32]  # the piece of each row of n_vk
     share: NDArray[np.float32]  # HEADROOM times pi, transposed
@@ -65,6 +69,7 @@ class Work(NamedTuple):
     log_share: NDArray[np.float32]
     share: NDArray[np.float32]
     sums: NDArray[np.float32]
+    extra_beta: NDArray[np.float32]
 
 
 def new_work(width: int) -> Work:
@@ -74,7 +79,9 @@ def new_work(width: int) -> Work:
 
 
 @inline
-def open_blocks(tables: Tables, first_block: int, work: Work) -> None:
+def open_blocks(
+    tables: Tables, first_block: int, work: Work, extra: ExtraBeta | None = None
+) -> None:
     """Copy the term blocks' rows into the working space."""
     for lane in range(LANES):
         for k in range(tables.n_bk.shape[1]):
@@ -82,6 +89,8 @@ def open_blocks(tables: Tables, first_block: int, work: Work) -> None:
             work.n_bk[place(lane, k)] = tables.n_bk[first_block + lane, k]
             work.log_share[place(lane, k)] = log_share
             work.share[place(lane, k)] = HEADROOM * np.exp(np.float64(log_share))
+            if extra is not None:
+                work.extra_beta[place(lane, k)] = extra.by_block[first_block + lane, k]
 
 
 @inline
@@ -123,6 +132,8 @@ def weigh(
     v: PerLane,
     beta_b: Vector,
     pieces: Pieces | None = None,
+    doc_alpha: NDArray[np.float32] | None = None,
+    extra: ExtraBeta | None = None,
 ) -> Vector:
     """Compute removed tokens' weights, as the totals and running sums that `draw` takes."""
     if responses is not None:
@@ -130,15 +141,25 @@ def weigh(
     if pieces is not None:
         b = take(pieces.of_term, v)
         beta_b = spread(take(tables.block_beta, b))
+    if extra is not None:
+        extra_rows = take(extra.row_of, v)
     beta_v, totals = spread(take(tables.beta, v)), splat(0)
     for k in range(0, tables.n_dk.shape[1], WIDTH):
         keep_rolled()
-        doc_factor = gather(tables.n_dk, d, k) + gather(tables.alpha, (0, 0, 0, 0), k)
-        term_factor = gather(tables.n_vk, v, k) + beta_v
-        if pieces is None:
-            block_factor = load(work.share, k) / (load(work.n_bk, k) + beta_b)
+        if doc_alpha is None:
+            alpha = gather(tables.alpha, (0, 0, 0, 0), k)
         else:
-            block_factor = gather(pieces.share, b, k) / (gather(tables.n_bk, b, k) + beta_b)
+            alpha = gather(doc_alpha, d, k)
+        beta_kv, beta_kb = beta_v, beta_b
+        if extra is not None:
+            beta_kv = beta_v + gather(extra.by_term, extra_rows, k)
+            beta_kb = beta_b + load(work.extra_beta, k)
+        doc_factor = gather(tables.n_dk, d, k) + alpha
+        term_factor = gather(tables.n_vk, v, k) + beta_kv
+        if pieces is None:
+            block_factor = load(work.share, k) / (load(work.n_bk, k) + beta_kb)
+        else:
+            block_factor = gather(pieces.share, b, k) / (gather(tables.n_bk, b, k) + beta_kb)
         totals = totals + doc_factor * term_factor * block_factor
         store(work.sums, k, totals)
     return totals
@@ -173,6 +194,8 @@ def resample_tile(
     counter: np.uint64,
     work: Work,
     pieces: Pieces | None = None,
+    doc_alpha: NDArray[np.float32] | None = None,
+    extra: ExtraBeta | None = None,
 ) -> None:
     """Resample a square of LANES x LANES cells, one diagonal after another.
 
@@ -181,7 +204,7 @@ def resample_tile(
     """
     beta_b, last = splat(0), tokens.z.size - 1
     if pieces is None:
-        open_blocks(tables, first_block, work)
+        open_blocks(tables, first_block, work, extra)
         beta_b = spread(take(tables.block_beta, consecutive(first_block)))
     for first in range(0, LANES * LANES, LANES):
         starts, stops = take(bounds, consecutive(first)), take(bounds, consecutive(first + 1))
@@ -199,7 +222,9 @@ def resample_tile(
             fetch_rows(tables.n_vk, take(tokens.words, coming), 4)
             if tables.n_dk.strides[0] > CACHE_LINE:  # narrow rows come soon enough unasked
                 fetch_rows(tables.n_dk, take(tokens.docs, coming), 2)
-            totals = weigh(tables, responses, work, d, v, beta_b, pieces)
+            if doc_alpha is not None:
+                fetch_rows(doc_alpha, take(tokens.docs, coming), 4)
+            totals = weigh(tables, responses, work, d, v, beta_b, pieces, doc_alpha, extra)
             new = draw(totals, work.sums, random_bits(counter, i))
             for lane in range(LANES):
                 if starts[lane] + step < stops[lane]:

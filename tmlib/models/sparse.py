@@ -170,6 +170,7 @@ class SparseSampler(GridSampler):
             sums,
             block_beta,
             self.n_topics,
+            block,
         )
         f.n_bk[used], f.alpha[used] = self.n_bk[block], self.alpha
         f.share[used] = HEADROOM * np.exp(self.log_share[block], dtype=np.float64)

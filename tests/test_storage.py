@@ -350,7 +350,12 @@ def held(model):
     return {name: np.asarray(value).tolist() for name, value in found.items()}
 
 
-@pytest.mark.parametrize("name", [*storage._MODELS, "sparse", "command.partial"])
+ON_A_CLUSTER = "cluster", "cluster-sparse", "cluster-SLDA", "cluster-partitions"
+
+
+@pytest.mark.parametrize(
+    "name", [*storage._MODELS, "sparse", "term_groups", "command.partial", *ON_A_CLUSTER]
+)
 def test_files_of_version_3_open_whole(name):
     """Each was stopped at sweep 50, on its way to 60. Never write these files again."""
     folder = RELEASED / "version-3"
@@ -365,5 +370,14 @@ def test_files_of_version_3_open_whole(name):
     if name == "MMSB":
         np.testing.assert_equal(small.predict_proba(), model.predict_proba())
     else:
-        np.testing.assert_equal(small.transform(model.corpus_), model.transform(model.corpus_))
-    assert model.resume().n_iter_ == 60
+        corpus = getattr(model, "corpus_", CORPUS)
+        np.testing.assert_equal(small.transform(corpus), model.transform(corpus))
+    documents = {"X": CORPUS} if name == "cluster-partitions" else {}  # the workers read them
+    assert model.resume(**documents).n_iter_ == 60
+
+
+def test_released_files_from_a_cluster_go_on_alike_with_and_without_their_documents():
+    whole = load(RELEASED / "version-3" / "cluster.npz").resume()
+    parts = load(RELEASED / "version-3" / "cluster-partitions.npz").resume(X=CORPUS)
+    for name in *AVERAGES, "assignments_", "log_joint_":
+        np.testing.assert_array_equal(getattr(parts, name), getattr(whole, name), name)

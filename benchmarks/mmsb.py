@@ -15,8 +15,8 @@ from scipy.special import rel_entr
 from threadpoolctl import threadpool_limits
 
 from tmlib import MMSB, synthetic
-from tmlib.models.mmsb_network import read_network
-from tmlib.models.mmsb_sampler import spectral_groups
+from tmlib.families.mmsb.network import read_network
+from tmlib.families.mmsb.sampler import spectral_groups
 
 ALPHA, SEEDS, SWEEPS, SLACK = 0.1, (0, 1), (20, 40, 80, 160, 320, 640), 1.05
 NETWORKS = (100, 3, 0.5, 0.02), (160, 3, 0.15, 0.005), (120, 6, 0.5, 0.01)  # D, K, within, between

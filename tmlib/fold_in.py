@@ -12,7 +12,7 @@ from tmlib.kernels.draw import HEADROOM
 from tmlib.kernels.fold_in import Fixed, State, sample_documents
 from tmlib.kernels.partitions import SHORT, sum_partitions
 from tmlib.kernels.simd import LANES, WIDTH, padded, padded_table
-from tmlib.threads import thread_team
+from tmlib.kernels.threads import thread_team
 
 BATCH_COUNTS = 2**20  # counts held at a time by one thread
 BATCH_TOKENS = 2**14

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import digamma
 
 from tmlib.dirichlet import Floats
-from tmlib.tallies import Tally, tally
+from tmlib.kernels.histograms import Tally, tally
 
 SHAPE, RATE = 1.1, 1.0
 TOLERANCE, MAX_STEPS = 1e-6, 10_000

@@ -3,15 +3,15 @@
 import os
 from typing import Any
 
+from tmlib.families.admixture.model import Admixture
+from tmlib.families.hdp.model import HDP
+from tmlib.families.labeled.model import LabeledLDA
+from tmlib.families.lda import LDA
+from tmlib.families.mmsb.model import MMSB
+from tmlib.families.slda.classifier import SLDAClassifier
+from tmlib.families.slda.regressor import SLDA
+from tmlib.families.variational import VariationalLDA
 from tmlib.models import archive, saving
-from tmlib.models.admixture import Admixture
-from tmlib.models.hdp import HDP
-from tmlib.models.labeled import LabeledLDA
-from tmlib.models.lda import LDA
-from tmlib.models.mmsb import MMSB
-from tmlib.models.slda import SLDA
-from tmlib.models.slda_classifier import SLDAClassifier
-from tmlib.models.variational import VariationalLDA
 
 _KINDS = LDA, SLDA, SLDAClassifier, LabeledLDA, VariationalLDA, Admixture, MMSB, HDP
 _MODELS: dict[Any, Any] = {kind.__name__: kind for kind in _KINDS}

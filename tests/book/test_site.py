@@ -86,14 +86,13 @@ def test_api_page_covers_the_public_modules(site):
         "cli",
         "counts",
         "defaults",
+        "families",
         "fold_in",
         "guide",
         "kernels",
         "models",
         "reference",
         "regression",
-        "tallies",
-        "threads",
         "tokens",
     }
     modules = {module.name for module in pkgutil.iter_modules(tmlib.__path__)} - internal

@@ -13,9 +13,10 @@ from sklearn.model_selection import GridSearchCV, train_test_split
 
 from tests.models.cases import fitted
 from tmlib import Corpus, datasets, dirichlet, load, synthetic
-from tmlib.models import admixture_sampler, archive
-from tmlib.models.admixture import Admixture
-from tmlib.models.admixture_sampler import AdmixtureSampler
+from tmlib.families.admixture import priors as admixture_sampler
+from tmlib.families.admixture.model import Admixture
+from tmlib.families.admixture.priors import AdmixtureSampler
+from tmlib.models import archive
 from tmlib.models.grid import Grid
 from tmlib.reference import admixture, geweke, lda
 from tmlib.reference.exact import enumerate_posterior

@@ -8,8 +8,8 @@ from scipy.special import ndtri
 
 from tmlib import LDA, SLDA, Corpus, SLDAClassifier, datasets
 from tmlib.diagnostics import align_topics
+from tmlib.families.slda import regressor as slda
 from tmlib.guide import stand_ins
-from tmlib.models import slda
 
 both = pytest.mark.parametrize("kind", [SLDA, SLDAClassifier])
 

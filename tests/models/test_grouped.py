@@ -11,7 +11,7 @@ from scipy.special import softmax
 from tmlib import LDA, Corpus, dirichlet, load, priors
 from tmlib.kernels.simd import LANES, WIDTH, splat
 from tmlib.kernels.sweep import new_work, recount, weigh
-from tmlib.models import archive, dense, grouped
+from tmlib.models import archive, dense, term_groups
 from tmlib.reference import admixture, lda
 from tmlib.reference.exact import count_visits, enumerate_posterior
 
@@ -97,7 +97,7 @@ def test_the_kernels_weights_and_the_log_joint(counts, n_blocks, n_topics, size)
 def test_visits_with_whole_and_split_groups(
     visits_p_value, exact, monkeypatch, n_blocks, n_jobs, largest, n_split
 ):
-    monkeypatch.setattr(grouped, "LARGEST_WHOLE", largest)
+    monkeypatch.setattr(term_groups, "LARGEST_WHOLE", largest)
     model = tiny_model(n_blocks=n_blocks, n_jobs=n_jobs)
     assert len(model._sampler._split_groups) == n_split
     assert visits_p_value(model, exact[1], 2500, 3) > 1e-3

@@ -7,7 +7,8 @@ from sklearn.exceptions import NotFittedError
 
 from tests.models.cases import assert_same_fit
 from tmlib import HDP, LDA, Corpus, diagnostics, load, synthetic
-from tmlib.models import archive, hdp_sampler
+from tmlib.families.hdp import sampler as hdp_sampler
+from tmlib.models import archive
 from tmlib.reference.lda import count_tables
 
 MANY_TOPICS = {"alpha_0": 50, "gamma": 50, "beta": 0.05, "initial_topics": 1}

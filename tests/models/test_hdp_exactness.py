@@ -7,7 +7,7 @@ import pytest
 from scipy import integrate, stats
 
 from tmlib import HDP, Corpus
-from tmlib.models import hdp_sampler
+from tmlib.families.hdp import sampler as hdp_sampler
 from tmlib.reference import geweke, hdp, lda
 
 TINY = Corpus([0, 0, 1, 1, 2], [0, 3, 3, 5], 3)

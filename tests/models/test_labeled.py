@@ -15,7 +15,8 @@ from sklearn.pipeline import make_pipeline
 
 from tests.models.cases import assert_same_fit
 from tmlib import Corpus, LabeledLDA, load, synthetic
-from tmlib.models import archive, labeled_sampler
+from tmlib.families.labeled import sampler as labeled_sampler
+from tmlib.models import archive
 
 TEXTS = ["river bank river", "money bank loan", "river money bank", "", "loan river"]
 CORPUS = Corpus.from_texts(TEXTS)

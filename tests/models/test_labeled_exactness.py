@@ -8,8 +8,8 @@ from scipy.stats import chisquare
 
 from tmlib import Corpus, LabeledLDA, dirichlet, synthetic
 from tmlib.diagnostics import topic_distances
+from tmlib.families.labeled import sampler as labeled_sampler
 from tmlib.kernels import labeled as kernels
-from tmlib.models import labeled_sampler
 from tmlib.reference import labeled, lda
 from tmlib.reference.exact import count_visits, enumerate_posterior
 

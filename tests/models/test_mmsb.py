@@ -10,7 +10,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from tests.models.cases import assert_same_fit
 from tmlib import MMSB, datasets, load, sample_pairs, synthetic
-from tmlib.models import archive, mmsb_sampler
+from tmlib.families.mmsb import sampler as mmsb_sampler
+from tmlib.models import archive
 
 SMALL = synthetic.network(20).adjacency
 GRID = nx.grid_2d_graph(3, 4)

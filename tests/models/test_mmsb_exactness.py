@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tmlib import MMSB
-from tmlib.models import mmsb_sampler
+from tmlib.families.mmsb import sampler as mmsb_sampler
 from tmlib.reference import exact, geweke, mmsb
 
 X = np.nan

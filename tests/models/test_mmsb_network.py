@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 from tmlib import sample_pairs, synthetic
-from tmlib.models.mmsb_network import read_network
+from tmlib.families.mmsb.network import read_network
 
 A = np.array([[0, 1, 0], [0, 0, 1], [1, 1, 0]])
 LINKS = A - np.eye(3, dtype=int)

@@ -8,10 +8,10 @@ import pytest
 from scipy import stats
 
 from tmlib import SLDA, Corpus, regression
+from tmlib.families.slda.response import SHAPE, RegressionPrior, RegressionSampler
 from tmlib.kernels import sweep
 from tmlib.models import dense
 from tmlib.models.grid import Grid
-from tmlib.models.supervised_sampler import SHAPE, RegressionPrior, RegressionSampler
 from tmlib.reference import geweke, lda, slda
 from tmlib.reference.exact import enumerate_posterior
 

@@ -19,11 +19,11 @@ from tmlib.distributed.partitions import Partitions, split
 from tmlib.distributed.recovery import LOST, check_client, persevere
 from tmlib.distributed.ring import Ring
 from tmlib.distributed.sampler import ON_CLUSTER, OnCluster, on_disk
+from tmlib.kernels.threads import deferred_interrupts
 from tmlib.models.chain import Chain, progress_bar
 from tmlib.models.grid import count_terms
-from tmlib.models.paused import Paused
 from tmlib.models.sampler import Sums
-from tmlib.threads import deferred_interrupts
+from tmlib.models.snapshot import Paused
 
 
 class Cluster:

@@ -17,14 +17,14 @@ from numpy.typing import NDArray
 from tmlib.dirichlet import Floats
 from tmlib.distributed.ring import PIECE, Ring
 from tmlib.distributed.shard import DenseShard, Shard, SparseShard, paste
+from tmlib.families.slda.residuals import new_responses, observed
+from tmlib.families.slda.response import RegressionSampler
+from tmlib.kernels.histograms import Tally, merge, tally
+from tmlib.kernels.threads import ForEach
 from tmlib.models.dense import DenseSampler
 from tmlib.models.grid_sampler import GridSampler
-from tmlib.models.responses import new_responses, observed
 from tmlib.models.sampler import Sums
 from tmlib.models.sparse import SparseSampler
-from tmlib.models.supervised_sampler import RegressionSampler
-from tmlib.tallies import Tally, merge, tally
-from tmlib.threads import ForEach
 
 DRAWS = 2**16  # first topics drawn at a time, which then stay in the processor's cache
 

@@ -16,15 +16,15 @@ from numpy.typing import NDArray
 
 from tmlib.corpus import Corpus
 from tmlib.dirichlet import Floats, Integers
+from tmlib.families.slda.residuals import Labelled, new_responses
 from tmlib.kernels.layout import Tokens
 from tmlib.kernels.simd import LANES, padded
 from tmlib.kernels.sweep import new_work, resample_tile
+from tmlib.kernels.threads import thread_team
 from tmlib.models.dense import DenseSampler
 from tmlib.models.grid import Blocks
 from tmlib.models.grid_sampler import GridSampler
-from tmlib.models.responses import Labelled, new_responses
 from tmlib.models.sparse import SparseSampler
-from tmlib.threads import thread_team
 
 Terms = list[NDArray[Any]]  # what `term_arrays` gives for a group of tiles
 

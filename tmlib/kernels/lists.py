@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tmlib.kernels.counting import Marks, mark
 from tmlib.kernels.jit import inline, kernel
 from tmlib.kernels.simd import SIZE, prefetch, splat
-from tmlib.kernels.tables import Marks, mark
 from tmlib.kernels.wide import first_equal, read
 
 

@@ -1,56 +1,173 @@
-"""What the models that run LDA's sampler on the block grid share."""
+"""What every estimator offers, and what every one that runs a chain offers besides."""
 
+import os
+from collections.abc import Callable
+from copy import deepcopy
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
 
 from tmlib import checks
-from tmlib.corpus import Corpus
 from tmlib.dirichlet import Floats
-from tmlib.models.chain import Chain
-from tmlib.models.dense import DenseSampler
-from tmlib.models.estimator import Averaged, ChainEstimator, File
-from tmlib.models.grid import MAX_BLOCKS, choose_n_blocks, count_terms
-from tmlib.models.paused import Paused
-from tmlib.models.sparse import SparseSampler
-from tmlib.models.topics import Topics
+from tmlib.models import archive, saving
+from tmlib.models.chain import Chain, Schedule
+from tmlib.models.sampler import Sampler
 from tmlib.models.turns import fits, turns
+
+File = str | os.PathLike[str]
 
 # Where learning starts. A document's total prior weight does not grow with the number of topics.
 INITIAL_ALPHA_TOTAL, INITIAL_BETA = 5.0, 0.05
 MANY_TOPICS = 150  # from here on, the sparse sampler is the faster
 
 
-class TopicModel(Topics, ChainEstimator):
-    """The shared part of the estimators. `tmlib.LDA` describes the settings and attributes."""
+class Estimator(BaseEstimator):
+    """A model that is fitted sweep by sweep, and can be saved between two."""
 
-    n_topics: int
-    alpha: Any
-    beta: Any
-    n_blocks: int | str
+    n_iter: int
+    n_jobs: int | None
+    random_state: Any
+    progress: bool | str
 
-    topic_word_ = Averaged("The topics, K x V.")
-    doc_topic_ = Averaged("The training documents' proportions, D x K.")
+    # A file holds the attributes that end in an underscore, and these others.
+    _saved: tuple[str, ...] = ()
+    _not_saved_small: tuple[str, ...] = ()
+    _last_sweep = 0  # the one that the latest `resume(n_iter)` was to reach
 
-    _sampler_class: Any = DenseSampler
-    _saved: tuple[str, ...] = *Topics._saved, "_scalar_beta"
-    _averages_saved_small = ("topic_word_",)
+    def save(self, path: File, small: bool = False) -> None:
+        """Write one .npz file that `tmlib.load` opens, replacing any old one in a single step.
 
-    @property
-    def assignments_(self) -> NDArray[np.int32]:
-        """The chain's current topic for each token, in the corpus's order; a copy."""
+        It holds the training data, their metadata and the chain, so that `resume` is exact.
+        With `small` it holds only what new data need: no document, and no text beyond the
+        vocabulary and any class labels. During a fit in another thread, it saves the state after
+        the current sweep.
+        """
         with turns(self).looking():
-            return self._sampler.grid.assignments()
+            check_is_fitted(self)
+            self._check_edits()
+            archive.write(path, self._describe(small))
+
+    def __getstate__(self) -> dict[str, Any]:
+        if "_turns" not in vars(self):
+            return super().__getstate__()
+        with turns(self).looking():  # a copy, since another thread may go on to change the arrays
+            return deepcopy(super().__getstate__())
 
     @property
-    def _sampler(self) -> Any:
-        return self._live_chain().sampler
+    def n_iter_(self) -> int:
+        """The number of sweeps so far."""
+        raise NotImplementedError
 
-    def fit_transform(self, X: Any, y: Any = None, **settings: Any) -> Floats:
-        """Fit, then `transform` the same documents, with any `client` for both."""
-        model = self.fit(X, y, **settings)  # type: ignore[attr-defined]
-        return model.transform(X, **{name: settings[name] for name in settings.keys() & {"client"}})
+    @property
+    def _sweeps_left(self) -> int:
+        return max(self.n_iter, self._last_sweep, self.n_iter_) - self.n_iter_
+
+    def _resume(
+        self, n_iter: int | None, checkpoint: File | None, every: int, cluster: Any = None
+    ) -> Self:
+        done = self.n_iter_
+        is_given = n_iter is not None
+        n_iter = checks.whole_number("n_iter", n_iter if is_given else self._sweeps_left, 0)
+        if is_given and n_iter:
+            self._last_sweep = done + n_iter
+        every = checks.whole_number("checkpoint_every", every, 1)
+        n_jobs, progress = checks.threads(self.n_jobs), checks.progress(self.progress)
+        self._forget_edits()
+
+        def publish() -> None:
+            self._publish()
+            if checkpoint is not None:
+                self.save(checkpoint)
+            turns(self).pause()
+
+        def on_sweep() -> None:
+            if checkpoint is not None and self.n_iter_ % every == 0:
+                publish()
+            elif turns(self).waiting:
+                self._publish()
+                turns(self).pause()
+
+        if checkpoint is not None or cluster is not None:
+            publish()  # a path that cannot be written should fail now, and not after hours
+        try:
+            if cluster is None:
+                self._run(n_iter, n_jobs, progress, on_sweep)
+            else:
+                cluster.run(self, done + n_iter, every, progress, publish)
+        except KeyboardInterrupt as interrupt:
+            publish()
+            interrupt.add_note(f"Stopped after {self.n_iter_} sweeps; resume() continues.")
+            raise
+        publish()
+        return self
+
+    def _run(
+        self, n_sweeps: int, n_jobs: int | None, progress: bool | str, on_sweep: Callable[[], None]
+    ) -> None:
+        """Make more sweeps on this machine."""
+        raise NotImplementedError
+
+    def _publish(self) -> None:
+        """Set those fitted attributes that are not worked out on demand."""
+
+    def _check_edits(self) -> None:
+        """Refuse fitted attributes that a caller has replaced by ones of the wrong size."""
+
+    def _forget_edits(self) -> None:
+        """Drop any arrays that stand in for those worked out on demand."""
+        for name in list(vars(self)):
+            if isinstance(getattr(type(self), name, None), Averaged):
+                del self.__dict__[name]
+
+    def _keep_settings(self, arguments: dict[str, Any]) -> None:
+        """Store a constructor's arguments unchanged, as scikit-learn requires."""
+        self.__dict__.update({name: arguments[name] for name in self._get_param_names()})
+
+    def _describe(self, small: bool) -> dict[str, Any]:
+        """Turn the fitted model into values that an archive can hold."""
+        left_out = self._not_saved_small if small else ()
+        fitted = {n: v for n, v in vars(self).items() if self._is_saved(n) and n not in left_out}
+        return saving.header(self) | {"fitted": fitted, "last_sweep": self._last_sweep}
+
+    def _restore(self, tree: dict[str, Any]) -> None:
+        """Undo `_describe`, checking every shape and index that a kernel will rely on."""
+        self.__dict__.update({n: value for n, value in tree["fitted"].items() if self._is_saved(n)})
+        self._last_sweep = checks.whole_number("last_sweep", tree["last_sweep"], 0)
+
+    def _is_saved(self, name: str) -> bool:
+        return name in self._saved or (name.endswith("_") and not name.startswith("_"))
+
+
+class Averaged:
+    """A fitted attribute that the chain works out on demand. A small file holds a plain array."""
+
+    def __init__(self, doc: str) -> None:
+        self.__doc__ = doc
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, model: Any, owner: type) -> Floats:
+        if model is None:
+            return self  # type: ignore[return-value]
+        check_is_fitted(model)
+        with turns(model).looking():
+            return model._live_chain().estimate(self.name)
+
+
+class ChainEstimator(Estimator):
+    """A model fitted by a Markov chain. `tmlib.LDA` describes the settings."""
+
+    burn_in: int | str
+    thin: int
+    trace_every: int
+    warm_up = False
+
+    _chain: Chain | None  # None in a model that was saved small
+    _averages_saved_small: tuple[str, ...] = ()
 
     @fits
     def resume(
@@ -59,135 +176,73 @@ class TopicModel(Topics, ChainEstimator):
         *,
         checkpoint: File | None = None,
         checkpoint_every: int = 100,
-        client: Any = None,
-        X: Any = None,
     ) -> Self:
         """Continue the same chain for `n_iter` more sweeps; by default, those still to run.
 
         The result is that of one longer fit with the same burn-in. The priors and the schedule
         stay as `fit` set them. With `checkpoint`, the model is saved there at the start, after
         every `checkpoint_every` sweeps, and at the end or on Ctrl-C.
-
-        LDA and SLDA can go on here or on a Dask `client`, wherever they began. A model whose
-        documents were read by Dask's workers does not hold them, and needs them again as `X`.
         """
-        is_paused = isinstance(self._sampler, Paused)
-        if (X is None) != hasattr(self, "corpus_"):
-            raise ValueError(
-                "This model does not hold its documents: pass them again, as resume(X=...)."
-                if X is None
-                else "This model holds its documents, so resume takes no X."
-            )
-        if client is None and not is_paused:
-            return self._resume(n_iter, checkpoint, checkpoint_every)
-        corpus, cluster = self._training_data(self.corpus_ if X is None else X, client)
-        if X is not None:
-            counts = count_terms(corpus) if cluster is None else cluster.term_counts
-            self._sampler.check_documents(corpus.doc_lengths, counts)
-        if cluster is None:
-            state = self._live_chain().state()
-            sampler = self._rebuild(state["sampler"], corpus)
-            self._sampler.check_rebuilt(sampler)
-            self._chain, self.corpus_ = Chain.from_state(state, sampler), corpus
-        return self._resume(n_iter, checkpoint, checkpoint_every, cluster)
+        return self._resume(n_iter, checkpoint, checkpoint_every)
 
-    def _training_data(self, X: Any, client: Any) -> tuple[Any, Any]:
-        """Give a Corpus, or the outline of one that stays on the workers, and any cluster."""
-        if client is None:
-            return checks.training_corpus(X), None
-        from tmlib.distributed import Cluster
+    @property
+    def n_iter_(self) -> int:
+        """The number of sweeps so far."""
+        return self._live_chain().n_sweeps
 
-        cluster = Cluster(client, X)
-        return cluster.corpus, cluster
+    @property
+    def log_joint_(self) -> pd.Series:
+        """The log joint at the start, after every `trace_every` sweeps, and after the last."""
+        with turns(self).looking():
+            trace = pd.Series(self._live_chain().full_trace(), name="log_joint")
+        return trace.rename_axis("sweep")
 
-    def _start(
-        self,
-        corpus: Corpus,
-        assignments: Any = None,
-        n_topics: int | None = None,
-        cluster: Any = None,
-        **data: Any,
-    ) -> None:
-        """Check every setting, then start a chain. An error leaves an old fit whole."""
-        n_topics = self.n_topics if n_topics is None else n_topics
-        n_topics = checks.whole_number("n_topics", n_topics, 1, checks.MAX_TOPICS)
-        kind, n_docs = self._choose_sampler(corpus, n_topics), corpus.n_docs * (cluster is None)
-        others = self._other_bytes(n_docs, n_topics, data)
-        checks.tables_fit(n_docs, corpus.n_terms, n_topics, doc_bytes=kind.doc_bytes, others=others)
-        auto = checks.is_auto(self.alpha)
-        alpha, learn_alpha = self._auto_alpha(n_topics) if auto else (self.alpha, False)
-        schedule = self._schedule(learn_alpha, learn_beta=checks.is_auto(self.beta))
-        beta = INITIAL_BETA if schedule.learn_beta else self.beta
-        priors = (
-            checks.prior("alpha", alpha, n_topics, "topic"),
-            checks.prior("beta", beta, corpus.n_terms, "term"),
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_chain")
+
+    def _live_chain(self) -> Chain:
+        check_is_fitted(self)
+        if self._chain is None:
+            raise NotFittedError("This model was saved small, without its documents or its chain.")
+        return self._chain
+
+    def _schedule(self, learn_alpha: bool = False, learn_beta: bool = False) -> Schedule:
+        """Check the settings of the run."""
+        checks.threads(self.n_jobs)
+        checks.progress(self.progress)
+        return Schedule(
+            burn_in=checks.burn_in(self.burn_in, self.n_iter),
+            thin=checks.whole_number("thin", self.thin, 1),
+            trace_every=checks.whole_number("trace_every", self.trace_every, 1),
+            learn_alpha=learn_alpha,
+            learn_beta=learn_beta,
+            warm_up=checks.flag("warm_up", self.warm_up),
         )
-        n_blocks = choose_n_blocks(corpus) if checks.is_auto(self.n_blocks) else self.n_blocks
-        n_blocks = checks.whole_number("n_blocks", n_blocks, 1, MAX_BLOCKS)
-        checks.whole_number("transform_iter", self.transform_iter, 1)
-        rng = checks.seed(self.random_state)
-        if assignments is not None:
-            assignments = checks.assignments(assignments, corpus.n_tokens, n_topics)
 
-        if schedule.n_warm:
-            data = data | self._warm_up_data(corpus, data)
-        transform_seed = int(rng.integers(2**63))
-        if cluster is None:
-            sampler = kind(kind.grid_class(corpus, n_blocks), *priors, rng, assignments, **data)
-        else:
-            sampler = cluster.start(kind, n_blocks, *priors, rng, assignments, **data)
-        self._begin(sampler, schedule)
-        self._remember(corpus, sampler.grid.term_counts, transform_seed)
-        if not isinstance(corpus, Corpus):
-            del self.corpus_  # it stays on the workers
-        self._scalar_beta, self.n_blocks_ = np.ndim(beta) == 0, n_blocks
+    def _begin(self, sampler: Sampler, schedule: Schedule) -> None:
+        """Start a chain, in place of any old fit."""
+        self._chain, self.burn_in_ = Chain(sampler, schedule), schedule.burn_in
+        self._last_sweep = 0
 
-    def _other_bytes(self, n_docs: int, n_topics: int, data: dict[str, Any]) -> int:
-        """Say how much memory the fit needs besides LDA's tables."""
-        return 0
-
-    def _warm_up_data(self, corpus: Any, data: dict[str, Any]) -> dict[str, Any]:
-        """Give what the sampler needs for a warm-up, besides its data."""
-        return {}
-
-    def _auto_alpha(self, n_topics: int) -> tuple[float, bool]:
-        """Say what alpha="auto" starts from, and whether it is then learned."""
-        return INITIAL_ALPHA_TOTAL / n_topics, True
-
-    def _choose_sampler(self, corpus: Corpus, n_topics: int) -> Any:
-        """Choose from the work alone, so that the chain does not depend on the machine."""
-        is_plain = self._sampler_class is DenseSampler
-        return SparseSampler if is_plain and n_topics >= MANY_TOPICS else self._sampler_class
-
-    def _saved_sampler(self, state: dict[str, Any]) -> Any:
-        """Say which class of sampler gave this state."""
-        return SparseSampler if "listed_topics" in state else self._sampler_class
-
-    def _publish(self) -> None:
-        self.alpha_, beta = self._sampler.alpha.copy(), self._sampler.beta
-        self.beta_: float | Floats = float(beta[0]) if self._scalar_beta else beta.copy()
-
-    def _restore_sampler(self, tree: dict[str, Any]) -> Any:
-        state = tree["chain"]["sampler"]
-        if "corpus" in tree:
-            return self._rebuild(state, self.corpus_)
-        checks.whole_number("n_blocks", self.n_blocks_, 1, MAX_BLOCKS)
-        return Paused(state, *self._priors(), self.doc_lengths_, self.term_counts_)
-
-    def _rebuild(self, state: dict[str, Any], corpus: Corpus) -> Any:
-        """Make the sampler that gave this state, on this machine."""
-        kind = self._saved_sampler(state)
-        n_blocks = checks.whole_number("n_blocks", self.n_blocks_, 1, MAX_BLOCKS)
-        z = checks.assignments(state["assignments"], corpus.n_tokens, self.alpha_.size)
-        grid = kind.grid_class(corpus, n_blocks)
-        return kind.from_state(state, grid, *self._priors(), np.random.default_rng(), z)
+    def _run(
+        self, n_sweeps: int, n_jobs: int | None, progress: bool | str, on_sweep: Callable[[], None]
+    ) -> None:
+        self._live_chain().run(n_sweeps, n_jobs, progress, on_sweep)
 
     def _describe(self, small: bool) -> dict[str, Any]:
-        if not small and self._chain is not None:
-            self._priors()  # the chain is rebuilt from them
-        return super()._describe(small)
+        tree = super()._describe(small)
+        if small or self._chain is None:
+            tree["fitted"] |= {name: getattr(self, name) for name in self._averages_saved_small}
+            return tree
+        return tree | {"chain": self._chain.state()}
 
-    def _priors(self) -> tuple[Floats, Floats]:
-        n_topics = len(self.alpha_) if self._chain is None else self._sampler.n_topics
-        alpha = checks.prior("alpha_", self.alpha_, n_topics, "topic")
-        return alpha, checks.prior("beta_", self.beta_, self.n_features_in_, "term")
+    def _restore(self, tree: dict[str, Any]) -> None:
+        super()._restore(tree)
+        self._chain = None
+        if "chain" in tree:
+            self._chain = Chain.from_state(tree["chain"], self._restore_sampler(tree))
+            self._publish()
+
+    def _restore_sampler(self, tree: dict[str, Any]) -> Sampler:
+        """Rebuild the sampler from `tree["chain"]["sampler"]` and the restored attributes."""
+        raise NotImplementedError

@@ -8,9 +8,9 @@ from typing import Any, Self
 from tqdm import tqdm
 
 from tmlib.dirichlet import Floats
+from tmlib.kernels.threads import ForEach, deferred_interrupts, thread_team
 from tmlib.models.draws import Draws
 from tmlib.models.sampler import Sampler, Sums
-from tmlib.threads import ForEach, deferred_interrupts, thread_team
 
 # A sampler may leave its target for the first sweeps, to find a good start. At least RECOVERY exact
 # sweeps follow before any is kept, so a short burn-in has no warm-up.

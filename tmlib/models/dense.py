@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tmlib.dirichlet import Floats
-from tmlib.kernels import tables
+from tmlib.kernels import counting
+from tmlib.kernels.histograms import Tally, tally
 from tmlib.kernels.response import Responses
 from tmlib.kernels.simd import LANES, padded_table
 from tmlib.kernels.sweep import Pieces, Tables, new_work, resample_tile
 from tmlib.models.grid import Grid
 from tmlib.models.grid_sampler import GridSampler
 from tmlib.models.sampler import Sums
-from tmlib.tallies import Tally, tally
 
 
 class DenseSampler(GridSampler):
@@ -38,11 +38,11 @@ class DenseSampler(GridSampler):
         )
 
     def _count_docs(self) -> None:
-        tables.count(self.grid.tokens.docs, self.grid.z, self.tables.n_dk)
+        counting.count(self.grid.tokens.docs, self.grid.z, self.tables.n_dk)
 
     def _count_terms(self) -> None:
         grid = self.grid
-        tables.count(grid.tokens.words, grid.z, self.tables.n_vk)
+        counting.count(grid.tokens.words, grid.z, self.tables.n_vk)
         for block in range(grid.n_term_blocks):
             rows = grid.term_row[grid.term_block == block]
             self.tables.n_bk[block] = self.tables.n_vk[rows].sum(axis=0)
@@ -80,10 +80,10 @@ class DenseSampler(GridSampler):
         return tally(self.tables.n_vk, kind_of_row)
 
     def _add_docs(self, sums: Sums) -> None:
-        tables.add_rows(sums["docs"], self.tables.n_dk, self.grid.doc_row, None)
+        counting.add_rows(sums["docs"], self.tables.n_dk, self.grid.doc_row, None)
 
     def _add_terms(self, sums: Sums, scale: Floats) -> None:
-        tables.add_rows(sums["terms"], self.tables.n_vk, self.grid.term_row, scale)
+        counting.add_rows(sums["terms"], self.tables.n_vk, self.grid.term_row, scale)
 
     def _resample_tile(self, tile: int) -> None:
         self._resample(self.grid.tile_bounds(self.next_round, tile), tile * LANES)

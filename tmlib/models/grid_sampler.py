@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from tmlib import checks, dirichlet, priors
 from tmlib.dirichlet import Floats
+from tmlib.kernels.histograms import Tally, tally
+from tmlib.kernels.threads import ForEach
 from tmlib.models.grid import Blocks
 from tmlib.models.sampler import Sampler, Sums
-from tmlib.tallies import Tally, tally
-from tmlib.threads import ForEach
 
 LEARN_STEPS = 20  # fixed-point steps in each update of the priors
 USUAL_STATES = 64  # sums start wide enough for this many states, and are widened if more come

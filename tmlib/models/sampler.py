@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tmlib.dirichlet import Floats
-from tmlib.threads import ForEach
+from tmlib.kernels.threads import ForEach
 
 Sums = dict[str, NDArray[Any]]
 

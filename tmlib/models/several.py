@@ -14,11 +14,11 @@ from tqdm import tqdm
 
 from tmlib import checks, diagnostics
 from tmlib.dirichlet import Floats
-from tmlib.models.base import TopicModel
+from tmlib.families.slda.classifier import SLDAClassifier
+from tmlib.families.slda.regressor import SLDA
+from tmlib.families.slda.supervised import SupervisedModel
 from tmlib.models.chain import progress_bar
-from tmlib.models.slda import SLDA
-from tmlib.models.slda_classifier import SLDAClassifier
-from tmlib.models.supervised import SupervisedModel
+from tmlib.models.grid_model import TopicModel
 
 SECONDS_BETWEEN_REPORTS = 0.2
 

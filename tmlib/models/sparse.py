@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from tmlib.corpus import Corpus
 from tmlib.dirichlet import Floats
-from tmlib.kernels import lists, tables
+from tmlib.kernels import counting, lists
+from tmlib.kernels.histograms import Tally, collect
 from tmlib.kernels.layout import find_places
 from tmlib.kernels.simd import LANES, SIZE, padded_table
 from tmlib.kernels.sparse import GROUP, HEADROOM, Documents, Factors, resample_cell
 from tmlib.models.grid import Blocks, row_type
 from tmlib.models.grid_sampler import GridSampler
 from tmlib.models.sampler import Sums
-from tmlib.tallies import Tally, collect
 
 
 def too_long(n_tokens: NDArray[np.int64], n_topics: int, n_rounds: int) -> NDArray[np.uint16]:
@@ -148,7 +148,7 @@ class SparseSampler(GridSampler):
     def tally_docs(self) -> Tally:
         """Tally n_dk for each topic."""
         (offsets, _, z), work = self.grid.docs, np.zeros(self.n_topics, np.int32)
-        return collect(partial(tables.tally_documents, offsets, z, work), self.n_topics, z.size)
+        return collect(partial(counting.tally_documents, offsets, z, work), self.n_topics, z.size)
 
     def tally_terms(self, kind_of_row: NDArray[np.intp]) -> Tally:
         """Tally n_kv for each kind of term."""
@@ -177,7 +177,7 @@ class SparseSampler(GridSampler):
         return f
 
     def _add_docs(self, sums: Sums) -> None:
-        tables.add_documents(sums["docs"], self.grid.docs.offsets, self.grid.z)
+        counting.add_documents(sums["docs"], self.grid.docs.offsets, self.grid.z)
 
     def _add_terms(self, sums: Sums, scale: Floats) -> None:
         lists.add_lists(sums["terms"], self.lists, self.grid.term_row, scale)

@@ -19,7 +19,7 @@ from tmlib.evaluate.inputs import in_terms
 from tmlib.evaluate.ranking import first_distinct, largest
 from tmlib.fold_in import Summary, fold_in, proportions
 from tmlib.models import saving
-from tmlib.models.estimator import Estimator
+from tmlib.models.base import Estimator
 from tmlib.models.turns import turns
 from tmlib.text import TextSettings
 

@@ -9,8 +9,8 @@ from sklearn.preprocessing import normalize
 
 from tmlib.checks import LARGEST_PRIOR, SMALLEST_PRIOR
 from tmlib.dirichlet import Floats
+from tmlib.kernels.threads import ForEach
 from tmlib.kernels.variational import LOG_FLOOR, Guess, update_documents
-from tmlib.threads import ForEach
 
 TASK_SIZE = 2**18  # a thread takes about this many entries times topics at a time
 POOL = 20  # candidate documents for each starting topic

@@ -10,10 +10,10 @@ from tmlib import diagnostics, evaluate
 from tmlib.corpus import Corpus
 from tmlib.dirichlet import Floats, Integers
 from tmlib.evaluate.ranking import first_distinct, largest
+from tmlib.families.admixture.model import Admixture
+from tmlib.families.variational import VariationalLDA
 from tmlib.formats.columns import name_key
-from tmlib.models.admixture import Admixture
 from tmlib.models.topics import Topics
-from tmlib.models.variational import VariationalLDA
 from tmlib.report.groups import MIN_DOCS, as_text
 
 EXCERPT_LENGTH = 400

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from tmlib import dirichlet, priors
 from tmlib.dirichlet import Floats
 from tmlib.kernels.draw import HEADROOM
+from tmlib.kernels.histograms import Tally, tally
 from tmlib.kernels.sweep import Pieces
 from tmlib.models.dense import DenseSampler
 from tmlib.models.grid import Grid
 from tmlib.models.grid_sampler import LEARN_STEPS
 from tmlib.models.sampler import Sampler, Sums
-from tmlib.tallies import Tally, tally
 
 LARGEST_WHOLE = 0.25  # of a block's tokens; a larger group is split, to keep the blocks even
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import digamma, gammaln
 
 from tmlib.dirichlet import Floats, Integers
-from tmlib.kernels.tables import Marks, tally_table
+from tmlib.kernels.counting import Marks, tally_table
 
 MOST_MARKS, WIDEST = 2**20, 256  # entries in the table of small counts, and in one of its rows
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from tmlib import checks
 from tmlib.corpus import Corpus
 from tmlib.dirichlet import Floats
-from tmlib.models.base import TopicModel
+from tmlib.models.grid_model import TopicModel
 
 # The "auto" settings, in units of the response's variance; a probit's utilities count as 1.
 COEF_SCALE, WARM_NOISE_VAR = 1.0, 0.002

@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from tmlib import checks
 from tmlib.defaults import N_ITER
 from tmlib.dirichlet import Floats
-from tmlib.models.base import INITIAL_ALPHA_TOTAL, INITIAL_BETA
-from tmlib.models.estimator import Averaged, ChainEstimator, File
-from tmlib.models.hdp_sampler import HDPSampler
+from tmlib.families.hdp.sampler import HDPSampler
+from tmlib.models.base import INITIAL_ALPHA_TOTAL, INITIAL_BETA, Averaged, ChainEstimator, File
 from tmlib.models.topics import Topics
 from tmlib.models.turns import fits, turns
 

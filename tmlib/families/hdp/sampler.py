@@ -10,13 +10,13 @@ from tmlib import checks, priors
 from tmlib.corpus import Corpus
 from tmlib.counts import MEMORY
 from tmlib.dirichlet import Floats
+from tmlib.kernels.counting import count
 from tmlib.kernels.hdp import Slots, draw_tables, new_work, resample_tokens
+from tmlib.kernels.histograms import Tally, tally
 from tmlib.kernels.simd import SIZE, padded_table
-from tmlib.kernels.tables import count
+from tmlib.kernels.threads import ForEach
 from tmlib.models.grid_sampler import LEARN_STEPS
 from tmlib.models.sampler import Sampler, Sums
-from tmlib.tallies import Tally, tally
-from tmlib.threads import ForEach
 
 SHAPE, RATE = 1.0, 0.1  # the Gamma prior of a concentration that is sampled
 ROUND_TOKENS = 2**16

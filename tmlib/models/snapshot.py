@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tmlib import checks
 from tmlib.dirichlet import Floats, Integers
-from tmlib.kernels import tables
+from tmlib.kernels import counting
 from tmlib.models.grid_sampler import GridSampler
 from tmlib.models.sampler import Sums
 
@@ -63,7 +63,7 @@ class Paused:
     def add_to(self, sums: Sums, n_states: int) -> None:
         """Fill empty sums with this state."""
         n_dk = np.zeros((self.doc_lengths.size, self.n_topics), np.uint32)
-        tables.add_documents(n_dk, np.append(0, self.doc_lengths.cumsum()), self._z)
+        counting.add_documents(n_dk, np.append(0, self.doc_lengths.cumsum()), self._z)
         sums |= self._summary["sums"] | {"docs": n_dk}
 
     def check_documents(self, doc_lengths: Integers, term_counts: Integers) -> None:

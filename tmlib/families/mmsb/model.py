@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from tmlib import checks
 from tmlib.dirichlet import Floats
+from tmlib.families.mmsb.network import UNOBSERVED, Network, locate, read_network
+from tmlib.families.mmsb.sampler import BlockSampler, spectral_groups
 from tmlib.kernels.mmsb import MAX_GROUPS
-from tmlib.models.estimator import Averaged, ChainEstimator, File
-from tmlib.models.mmsb_network import UNOBSERVED, Network, locate, read_network
-from tmlib.models.mmsb_sampler import BlockSampler, spectral_groups
+from tmlib.models.base import Averaged, ChainEstimator, File
 from tmlib.models.turns import fits, turns
 
 INITIAL_ALPHA = 0.1

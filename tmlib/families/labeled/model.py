@@ -16,13 +16,13 @@ from tmlib import checks
 from tmlib.corpus import Corpus
 from tmlib.defaults import N_ITER
 from tmlib.dirichlet import Floats, Integers
+from tmlib.families.labeled import label_lists
+from tmlib.families.labeled.sampler import LabeledSampler
 from tmlib.fold_in import FoldIn
-from tmlib.models import label_lists
-from tmlib.models.base import TopicModel
-from tmlib.models.estimator import File
-from tmlib.models.labeled_sampler import LabeledSampler
+from tmlib.kernels.threads import thread_team
+from tmlib.models.base import File
+from tmlib.models.grid_model import TopicModel
 from tmlib.models.turns import fits, turns
-from tmlib.threads import thread_team
 
 
 class LabeledLDA(TopicModel):

@@ -10,11 +10,11 @@ from sklearn.utils.extmath import randomized_svd
 
 from tmlib import dirichlet, priors
 from tmlib.dirichlet import Floats
+from tmlib.families.mmsb.network import Network
 from tmlib.kernels.mmsb import State, count_roles, move_nodes, resample_pairs
+from tmlib.kernels.threads import ForEach
 from tmlib.models.grid_sampler import LEARN_STEPS
-from tmlib.models.mmsb_network import Network
 from tmlib.models.sampler import Sampler, Sums
-from tmlib.threads import ForEach
 
 N_PROPOSALS = 10  # Metropolis steps in each node move
 WORK_PER_ROUND = 2 * 10**8  # multiplications: about a tenth of a second

@@ -13,13 +13,12 @@ from sklearn.utils.validation import check_is_fitted
 from tmlib import checks
 from tmlib.corpus import Corpus
 from tmlib.dirichlet import Floats
+from tmlib.kernels.threads import deferred_interrupts, thread_team
 from tmlib.models import variational_steps as steps
-from tmlib.models.base import INITIAL_ALPHA_TOTAL, INITIAL_BETA
+from tmlib.models.base import INITIAL_ALPHA_TOTAL, INITIAL_BETA, File
 from tmlib.models.chain import progress_bar
-from tmlib.models.estimator import File
 from tmlib.models.topics import Topics
 from tmlib.models.turns import fits
-from tmlib.threads import deferred_interrupts, thread_team
 
 BYTES_PER_COUNT = 64  # a sweep holds up to eight tables in double precision
 MAX_DOC_ITER = 10_000  # Ctrl-C cannot stop the rounds over one document

@@ -9,8 +9,8 @@ from scipy.special import gammaln
 
 from tmlib import regression
 from tmlib.dirichlet import Floats
+from tmlib.families.slda.residuals import Labelled, add_up, new_responses, observed
 from tmlib.models.dense import DenseSampler
-from tmlib.models.responses import Labelled, add_up, new_responses, observed
 
 SHAPE = 1.0  # of each variance's inverse-gamma prior: worth two documents, or two topics
 

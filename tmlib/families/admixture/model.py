@@ -11,13 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 from tmlib import checks, evaluate
 from tmlib.corpus import Corpus
 from tmlib.dirichlet import Floats
+from tmlib.families.admixture.priors import AdmixtureSampler
+from tmlib.families.admixture.start import cluster_individuals
+from tmlib.families.admixture.terms import as_terms, check_alleles
 from tmlib.fold_in import proportions
 from tmlib.formats.genotypes import Genotypes
-from tmlib.models.admixture_sampler import AdmixtureSampler
-from tmlib.models.admixture_start import cluster_individuals
-from tmlib.models.admixture_terms import as_terms, check_alleles
-from tmlib.models.base import TopicModel
-from tmlib.models.estimator import File
+from tmlib.models.base import File
+from tmlib.models.grid_model import TopicModel
 from tmlib.models.turns import fits
 
 

@@ -12,10 +12,10 @@ from sklearn.utils import Tags, column_or_1d
 from tmlib import checks, regression
 from tmlib.defaults import N_ITER
 from tmlib.dirichlet import Floats
+from tmlib.families.slda.response import ProbitSampler, RegressionPrior, plain_utilities
+from tmlib.families.slda.supervised import WARM_NOISE_VAR, SupervisedModel, labelled_documents
 from tmlib.guide import stand_ins
-from tmlib.models.estimator import File
-from tmlib.models.supervised import WARM_NOISE_VAR, SupervisedModel, labelled_documents
-from tmlib.models.supervised_sampler import ProbitSampler, RegressionPrior, plain_utilities
+from tmlib.models.base import File
 from tmlib.models.turns import fits
 
 MAX_CLASSES = 1000

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from tmlib import checks
 from tmlib.corpus import Corpus
 from tmlib.defaults import N_ITER
-from tmlib.models.base import TopicModel
-from tmlib.models.estimator import File
-from tmlib.models.grouped import GroupedSampler
+from tmlib.models.base import File
+from tmlib.models.grid_model import TopicModel
+from tmlib.models.term_groups import GroupedSampler
 from tmlib.models.turns import fits
 
 

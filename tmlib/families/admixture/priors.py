@@ -7,7 +7,7 @@ from scipy.optimize import minimize_scalar
 
 from tmlib import checks
 from tmlib.dirichlet import Floats
-from tmlib.models.grouped import GroupedSampler
+from tmlib.models.term_groups import GroupedSampler
 
 ALPHA_MAX = 10.0  # a sampled alpha has a uniform prior up to here
 BETA_RANGE = 0.01, 1000.0  # of a learned beta

@@ -11,10 +11,10 @@ from sklearn.utils import Tags, check_array
 from tmlib import checks
 from tmlib.defaults import N_ITER
 from tmlib.dirichlet import Floats
+from tmlib.families.slda.response import RegressionPrior, RegressionSampler
+from tmlib.families.slda.supervised import WARM_NOISE_VAR, SupervisedModel, labelled_documents
 from tmlib.guide import stand_ins
-from tmlib.models.estimator import File
-from tmlib.models.supervised import WARM_NOISE_VAR, SupervisedModel, labelled_documents
-from tmlib.models.supervised_sampler import RegressionPrior, RegressionSampler
+from tmlib.models.base import File
 from tmlib.models.turns import fits
 
 LARGEST_RESPONSE = 1e100  # sums of squares must stay finite

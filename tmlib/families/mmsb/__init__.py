@@ -1,0 +1,1 @@
+"""The mixed-membership blockmodel: the `model`, its `sampler`, and how a `network` is read."""

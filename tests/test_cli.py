@@ -265,6 +265,22 @@ def test_csv_is_safe_in_a_spreadsheet(run):
     assert Path("out.csv").read_bytes().startswith(b"\xef\xbb\xbf")
 
 
+@pytest.mark.parametrize("small", ["", "--small"])
+def test_names_reach_every_output(run, small):
+    run(f"fit train.csv {QUICK} --topics 3 --response rating {small}")
+    run("name m.npz 0=first 1=second")
+    assert "=1+1" in run("name m.npz 1= 2==1+1").out
+    run("topics m.npz --out t.csv --words 2")
+    model, table = tmlib.load("m.npz"), pd.read_csv("t.csv", index_col="topic")
+    assert model.topic_names_ == ["first", "", "=1+1"] and hasattr(model, "corpus_") != bool(small)
+    assert table.pop("name").fillna("").tolist() == ["first", "", "'=1+1"]
+    expected = model.topic_table(2).drop(columns="name").assign(coefficient=model.coef_)
+    pd.testing.assert_frame_equal(table, expected)
+    assert "topic_0_first,topic_1,topic_2_=1+1" in run("infer m.npz new.csv").out
+    run("report m.npz --out r.html")
+    assert "<bdi>first</bdi>:" in Path("r.html").read_text("utf-8")
+
+
 def test_counts_without_words(run):
     Path("train.ldac").write_text("2 0:5 1:4\n2 2:5 3:4\n" * 5)
     Path("short.ldac").write_text("1 0:9\n0\n")
@@ -296,6 +312,9 @@ def test_counts_without_words(run):
         (f"fit slips.csv {QUICK} --response rating", "line 7: 'good'"),
         (f"fit slips.csv {QUICK} --response kind", "--response has 1 class"),
         (f"fit slips.csv {QUICK} --response price", "(--decimal)"),
+        ("name m.npz 0=foreign trade", "'trade' is not NUMBER=NAME"),
+        ("name m.npz 0=sea 2=food", "no topic '2'"),
+        ("topics m.npz --out m.npz", "one of the input files"),
         ("topics train.csv", "not a tmlib model file"),
         ("infer m.npz new.csv --out m.npz", "one of the input files"),
         ("evaluate m.npz new.csv --response rating", "without --response"),

@@ -47,6 +47,13 @@ def test_topic_k_is_topic_k_and_documents_without_text_show_tokens(model, tmp_pa
         assert card.blockquote.p.text.split() == ["abcdefghi"[v] for v in model.corpus_[d].words]
 
 
+def test_documents_that_start_alike_are_quoted_once(tmp_path):
+    texts = [f"{'ship ' * 100}{'sail ' * n}" for n in range(5)] + ["sail ship", "sail"]
+    corpus = tmlib.Corpus.from_texts(texts, metadata=pd.DataFrame({"text": texts}))
+    quotes = page(tmlib.LDA(1, n_iter=2).fit(corpus), tmp_path).select("blockquote p")
+    assert [quote.text[:9] for quote in quotes] == ["ship ship", "sail ship", "sail"]
+
+
 def numbers(soup):
     """Each row of the first table of all the numbers, by its label."""
     rows = soup.select_one("#by details tbody").select("tr")

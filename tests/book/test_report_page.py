@@ -61,6 +61,23 @@ def test_search_leads_to_the_words_topic(tab, model):
     expect(tab.locator("#found")).to_contain_text("No word")
 
 
+def test_search_takes_several_words_and_names_those_that_it_lacks(tab):
+    tab.fill("#search", "Strasse, مرح zebra")
+    cards = tab.locator("#found div")
+    expect(cards.locator("h3")).to_contain_text(["Together", "strasse", "مرحبا"])
+    expect(tab.locator("#found p").first).to_contain_text("starts with: zebra.")
+    both, *each = (
+        {
+            item.locator("b").inner_text(): int(item.locator("small").inner_text()[:-1])
+            for item in rows
+        }
+        for rows in (card.locator("li").all() for card in cards.all())
+    )
+    assert both and all(
+        abs(share - sum(word.get(k, 0) for word in each) / 2) <= 0.5 for k, share in both.items()
+    )
+
+
 def test_right_to_left_text_runs_right_to_left(tab):
     expect(tab.locator("blockquote p", has_text=ARABIC).first).to_have_css("direction", "rtl")
 

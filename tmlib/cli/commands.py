@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 import tmlib
 from tmlib.cli.messages import note
@@ -72,7 +72,7 @@ def fit(
 
     checks.whole_number("--topics", topics, 1, checks.MAX_TOPICS)
     given = {"alpha": alpha, "beta": beta}
-    priors = {name: checks.number(f"--{name}", x) for name, x in given.items() if x is not None}
+    priors = {key: checks.number(f"--{key}", x) for key, x in given.items() if x is not None}
     inputs = source.file, source.vocabulary, *(stop_words or [])
     check_writable(out, *inputs)
     check_writable(checkpoint, *inputs, option="--checkpoint")
@@ -146,11 +146,46 @@ def topics(
     rank: Annotated[
         Literal["probability", "frex"], Option(help="frex favours a topic's own words.")
     ] = "probability",
+    out: Annotated[Path | None, Option(help="Also write a fuller table to this CSV file.")] = None,
 ) -> None:
     """List each topic's prevalence and its top words."""
     from tmlib.cli import model_files, results
+    from tmlib.cli.output import check_writable
 
-    results.print_topics(model_files.load(model_file), words, rank)
+    check_writable(out, model_file)
+    model = model_files.load(model_file)
+    if out:
+        results.write_topics(model, words, out)
+        note(f"Wrote {out}.")
+    results.print_topics(model, words, rank)
+
+
+@app.command()
+def name(
+    model_file: ModelFile,
+    names: Annotated[
+        list[str],
+        Argument(metavar="NUMBER=NAME...", help='Such as 0=navy "3=foreign trade". 3= clears.'),
+    ],
+    out: Annotated[Path | None, Option(help="Where to save it; by default, in place.")] = None,
+) -> None:
+    """Give topics names, which the other commands then show."""
+    from tmlib.cli import model_files, results
+    from tmlib.cli.output import check_writable
+
+    check_writable(out := out or model_file)
+    model = model_files.load(model_file)
+    numbers = {str(k): k for k in range(len(model.topic_names_))}
+    for pair in names:
+        number, equals, text = map(str.strip, pair.partition("="))
+        if not equals:
+            raise ValueError(f'{pair!r} is not NUMBER=NAME. Quote spaces, as in "3=foreign trade".')
+        if number not in numbers:
+            raise ValueError(f"There is no topic {number!r}: they are 0 to {len(numbers) - 1}.")
+        model.topic_names_[numbers[number]] = text
+    model.save(out)
+    note(f"Saved the names in {out}.")
+    results.print_topics(model)
 
 
 @app.command()
@@ -164,7 +199,7 @@ def infer(
     import pandas as pd
 
     from tmlib.cli import documents, model_files, results, training_set
-    from tmlib.cli.output import check_writable, write_csv
+    from tmlib.cli.output import check_writable, side_by_side, write_csv
     from tmlib.report import summary
 
     check_writable(out, model_file, source.file, source.vocabulary)
@@ -173,7 +208,7 @@ def infer(
     corpus = documents.for_model(model, data)
     table = results.by_document(model, corpus, training_set.proportions(model, data, corpus))
     numbers = pd.DataFrame({"document": range(len(corpus))})
-    write_csv(numbers if data.columns.empty else data.columns, table, out)
+    write_csv(side_by_side(numbers if data.columns.empty else data.columns, table), out)
     if out:
         note(f"Wrote {len(corpus):,} rows to {out}.")
 

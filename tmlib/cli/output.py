@@ -36,12 +36,17 @@ def check_writable(out: Path | None, *inputs: Any, option: str = "--out") -> Non
         raise ValueError(f"{option} {out} cannot be written: {error.strerror}.") from None
 
 
-def write_csv(labels: pd.DataFrame, results: pd.DataFrame, out: Path | None) -> None:
-    """Write the user's columns and then ours, to a file or to standard output."""
+def side_by_side(labels: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
+    """Put the user's columns, as text, before ours. One whose name clashes gains a prefix."""
     table = labels.reset_index(drop=True).apply(as_text)
     while clashes := set(table) & set(results):
         table = table.rename(columns={name: f"input_{name}" for name in clashes})
-    table = pd.concat([table, results], axis=1).rename(columns=_inert)
+    return pd.concat([table, results], axis=1)
+
+
+def write_csv(table: pd.DataFrame, out: Path | None) -> None:
+    """Write columns of floats or of text, to a file or to standard output."""
+    table = table.rename(columns=_inert)
     table = table.apply(lambda column: column if column.dtype == float else column.map(_inert))
     # Excel needs a byte-order mark to recognise UTF-8. Other programs are better off without.
     texts = [*table, *table.select_dtypes(exclude=float).to_numpy().ravel()]

@@ -1,6 +1,7 @@
 """The tables that the commands give: topics, documents' proportions and scores."""
 
 import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import typer
 import tmlib
 from tmlib import formats
 from tmlib.cli import responses
+from tmlib.cli.output import write_csv
 from tmlib.dirichlet import Floats
 from tmlib.formats.columns import listing
 from tmlib.report import summary
@@ -28,6 +30,14 @@ def print_topics(model: Any, n_words: int = 10, rank: str = "probability") -> No
     rows = pd.DataFrame(columns).to_string(index=False).splitlines()
     for row, words in zip(rows, [["words"], *model.top_words(n_words, by=rank)], strict=True):
         typer.echo(f"{row}  {' '.join(words)}")
+
+
+def write_topics(model: Any, n_words: int, out: Path) -> None:
+    """Write the model's `topic_table`, with each topic's coefficient if it has just one."""
+    table = model.topic_table(n_words).reset_index().astype({"topic": str, "name": str})
+    if np.ndim(getattr(model, "coef_", 0)) == 1:
+        table["coefficient"] = model.coef_
+    write_csv(table, out)
 
 
 def by_document(model: Any, corpus: tmlib.Corpus, proportions: Floats) -> pd.DataFrame:

@@ -16,6 +16,9 @@ from scipy import sparse
 
 from tmlib import text, tokens
 from tmlib.counts import check_limits, expand_counts
+from tmlib.text import selection
+from tmlib.text.stream import Stream, batches
+from tmlib.text.words import Tokenizer, warn_if_unsegmented
 from tmlib.tokens import check_vocabulary
 
 __all__ = ["Corpus", "as_corpus", "check_vocabulary"]
@@ -24,9 +27,9 @@ __all__ = ["Corpus", "as_corpus", "check_vocabulary"]
 class Corpus:
     """Documents as sequences of term ids, with their vocabulary and metadata.
 
-    Build one with `from_texts`, `from_tokens` or `from_counts`. Documents keep their order, and
-    an empty document keeps its row. A corpus holds at most 2**31 - 1 tokens, 10**8 documents and
-    10**8 terms. Its arrays are private copies that cannot be written to.
+    Build one with `tmlib.prepare`, `from_texts`, `from_tokens` or `from_counts`. Documents keep
+    their order, and an empty document keeps its row. A corpus holds at most 2**31 - 1 tokens, 10**8
+    documents and 10**8 terms. Its arrays are private copies that cannot be written to.
 
     Parameters
     ----------
@@ -38,8 +41,16 @@ class Corpus:
         The word for each term id, or just the number of terms if they have no words.
     metadata : DataFrame, optional
         A row for each document, matched by position.
-    text_settings : tmlib.text.TextSettings, optional
-        How raw text became these tokens. `from_texts` records it.
+    recipe : tmlib.text.Recipe, optional
+        How raw text became these tokens. `tmlib.prepare` and `from_texts` record it.
+
+    Attributes
+    ----------
+    removed : DataFrame
+        What the call that made this corpus took out, the commonest first, in the columns `what`,
+        `why` and `count`. It is not saved with a model.
+    n_copies : int or None
+        How many documents `tmlib.prepare` found to repeat an earlier one. They are kept.
     """
 
     def __init__(
@@ -48,9 +59,10 @@ class Corpus:
         offsets: ArrayLike,
         vocabulary: Iterable[str] | int,
         metadata: pd.DataFrame | None = None,
-        text_settings: text.TextSettings | None = None,
+        recipe: text.Recipe | None = None,
     ) -> None:
-        self.text_settings = text_settings
+        self.recipe = recipe
+        self.n_copies: int | None = None
         if isinstance(vocabulary, int | np.integer):
             self._terms, self._n_terms = None, int(vocabulary)
         else:
@@ -79,7 +91,7 @@ class Corpus:
         min_df: float = 1,
         max_df: float = 1.0,
         vocabulary: Iterable[str] | None = None,
-        tokenizer: text.Tokenizer | None = None,
+        tokenizer: Tokenizer | None = None,
         metadata: pd.DataFrame | None = None,
     ) -> Corpus:
         """Tokenise one string a document, keeping the tokens in order. By default all are kept.
@@ -107,25 +119,22 @@ class Corpus:
         """
         stop_set = text.stop_word_set(stop_words)
         if tokenizer is None:
-            words, offsets, terms = tokens.tokenize_all(tokens.check_texts(texts))
-            text.warn_if_unsegmented(terms)
+            stream = Stream.of_pieces(batches(tokens.check_texts(texts)))
+            stream.rewrite(map(text.tokenize, stream.terms))
+            warn_if_unsegmented(stream.terms)
         else:
-            token_lists = map(tokenizer, tokens.check_texts(texts))
-            words, offsets, terms = tokens.number_tokens(tokens.check_lists(token_lists))
-        keep = text.is_kept(terms, stop_set, keep_numbers)
+            stream = Stream.of_tokens(map(tokenizer, tokens.check_texts(texts)))
+        why = selection.reasons(stream.terms, stop_set, keep_numbers)
 
         if vocabulary is not None:
             vocabulary = spellings = check_vocabulary(vocabulary)
             if tokenizer is None:
                 spellings = check_vocabulary(map(text.normalize, vocabulary))
-            new_ids = np.where(keep, tokens.positions(terms, spellings), -1)
-            tokens.warn_of_unknown(words, keep & (new_ids < 0))
         else:
-            keep = tokens.prune(words, offsets, keep, min_df, max_df)
-            vocabulary = sorted(compress(terms, keep))
-            new_ids = tokens.positions(terms, vocabulary)
-        settings = text.TextSettings(tuple(sorted(stop_set)), tokenizer is not None, keep_numbers)
-        return cls(*tokens.renumber(words, offsets, new_ids), vocabulary, metadata, settings)
+            why = selection.prune(stream, why, min_df, max_df)
+            vocabulary = spellings = sorted(compress(stream.terms, why == ""))
+        recipe = text.Recipe(tuple(sorted(stop_set)), tokenizer is not None, keep_numbers)
+        return cls._select(stream, why, spellings, vocabulary, metadata, recipe)
 
     @classmethod
     def from_tokens(
@@ -140,11 +149,9 @@ class Corpus:
         Tokens outside a given `vocabulary` are dropped with a warning. By default the vocabulary
         is the terms found, sorted.
         """
-        words, offsets, terms = tokens.number_tokens(tokens.check_lists(token_lists))
-        vocabulary = sorted(terms) if vocabulary is None else check_vocabulary(vocabulary)
-        new_ids = tokens.positions(terms, vocabulary)
-        tokens.warn_of_unknown(words, new_ids < 0)
-        return cls(*tokens.renumber(words, offsets, new_ids), vocabulary, metadata)
+        stream = Stream.of_tokens(token_lists)
+        vocabulary = sorted(stream.terms) if vocabulary is None else check_vocabulary(vocabulary)
+        return cls._select(stream, "", vocabulary, vocabulary, metadata, None)
 
     @classmethod
     def from_counts(
@@ -168,6 +175,31 @@ class Corpus:
         if len(terms) != n_terms:
             raise ValueError(f"The vocabulary has {len(terms)} words for {n_terms} columns.")
         return cls(words, offsets, terms, metadata)
+
+    @classmethod
+    def _select(
+        cls,
+        stream: Stream,
+        why: selection.Reasons | str,
+        spellings: list[str],
+        vocabulary: list[str] | int,
+        metadata: pd.DataFrame | None,
+        recipe: text.Recipe | None,
+    ) -> Corpus:
+        """Keep the terms that are among `spellings` and have no reason to go, and list the rest."""
+        ids = np.where(why == "", tokens.positions(stream.terms, spellings), -1)
+        why = np.where((why == "") & (ids < 0), np.array("unknown", object), why)
+        removed = selection.table(stream.terms, why, stream.counts()) if any(why) else None
+        stream.renumber(ids, spellings)
+        corpus = cls(*stream.take_all(), vocabulary, metadata, recipe)
+        if removed is not None:
+            corpus.removed = removed
+            selection.warn_of_unknown(removed, corpus.n_tokens, stacklevel=3)
+        return corpus
+
+    @cached_property
+    def removed(self) -> pd.DataFrame:
+        return selection.table()
 
     @property
     def words(self) -> NDArray[np.int32]:
@@ -226,10 +258,7 @@ class Corpus:
     def with_vocabulary(self, vocabulary: Iterable[str]) -> Corpus:
         """Renumber the terms by word. Other tokens are dropped, and a warning gives their share."""
         vocabulary = check_vocabulary(vocabulary)
-        new_ids = tokens.positions(self.vocabulary, vocabulary)
-        tokens.warn_of_unknown(self.words, new_ids < 0)
-        words, offsets = tokens.renumber(self.words, self.offsets, new_ids)
-        return Corpus(words, offsets, vocabulary, self.metadata, self.text_settings)
+        return self._select(self._stream(), "", vocabulary, vocabulary, self.metadata, self.recipe)
 
     def pruned(
         self,
@@ -242,15 +271,31 @@ class Corpus:
         """Remove terms as `from_texts` does. If they have no words, ids stay as they are."""
         stop_set = text.stop_word_set(stop_words)
         if stop_set and not self.has_words:
-            raise ValueError(
-                "stop_words (--stop-words) needs a vocabulary, and these terms are only numbers."
-            )
-        keep = text.is_kept(self.vocabulary, stop_set, keep_numbers or not self.has_words)
-        keep = tokens.prune(self.words, self.offsets, keep, min_df, max_df)
-        new_ids = keep.cumsum() - 1 if self.has_words else np.arange(self.n_terms)
-        words, offsets = tokens.renumber(self.words, self.offsets, np.where(keep, new_ids, -1))
-        terms = list(compress(self.vocabulary, keep)) if self.has_words else self.n_terms
-        return Corpus(words, offsets, terms, self.metadata, self.text_settings)
+            raise ValueError("stop_words (--stop-words) needs a vocabulary, and these terms are only numbers.")
+        stream = self._stream()
+        why = selection.reasons(stream.terms, stop_set, keep_numbers or not self.has_words)
+        why = selection.prune(stream, why, min_df, max_df)
+        kept = list(compress(stream.terms, why == "")) if self.has_words else stream.terms
+        terms = kept if self.has_words else self.n_terms
+        return self._select(stream, why, kept, terms, self.metadata, self.recipe)
+
+    def _stream(self) -> Stream:
+        return Stream([(self.words, self.offsets)], self.vocabulary)
+
+    def summary(self) -> str:
+        """Say what the corpus holds, and the commonest of what was removed for each reason.
+
+        Returns
+        -------
+        str
+            A few lines to print.
+        """
+        lines = [f"{self.n_docs:,} documents, {self.n_tokens:,} tokens, {self.n_terms:,} terms."]
+        if self.n_copies:
+            lines.append(f"Copies of an earlier document, all kept: {self.n_copies:,}.")
+        if reasons := selection.summary(self.removed):
+            lines += ["Removed:", *(f"  {line}" for line in reasons)]
+        return "\n".join(lines)
 
     def locate(self, documents: Corpus, by: str | None = None) -> NDArray[np.int64]:
         """Find other documents in this corpus, in time that follows their tokens.
@@ -277,7 +322,7 @@ class Corpus:
         >>> corpus.locate(Corpus.from_texts(["no", "yes", "maybe", "yes"])).tolist()
         [1, 0, -1, 2]
         """
-        in_order = self.text_settings is not None and documents.text_settings is not None
+        in_order = self.recipe is not None and documents.recipe is not None
 
         def keys(corpus: Corpus) -> Iterator[tuple[bytes, Any]]:
             words, offsets = corpus.words, corpus.offsets
@@ -312,7 +357,7 @@ class Corpus:
             raise IndexError("Documents are chosen by an integer, a slice, or a flat list or mask.")
         metadata = None if self.metadata is None else self.metadata.iloc[chosen]
         words, offsets = tokens.take(self.words, self.offsets, chosen)
-        subset = Corpus(words, offsets, self.n_terms, metadata, self.text_settings)
+        subset = Corpus(words, offsets, self.n_terms, metadata, self.recipe)
         subset._terms = self._terms  # already checked
         return subset
 
@@ -321,7 +366,8 @@ class Corpus:
 
     def __reduce__(self) -> tuple[Any, ...]:
         terms = self._terms or self.n_terms
-        return Corpus, (self.words, self.offsets, terms, self.metadata, self.text_settings)
+        account = {name: vars(self)[name] for name in ("removed", "n_copies") if name in vars(self)}
+        return Corpus, (self.words, self.offsets, terms, self.metadata, self.recipe), account
 
     def __repr__(self) -> str:
         sizes = f"{self.n_docs:,} documents, {self.n_terms:,} terms, {self.n_tokens:,} tokens"

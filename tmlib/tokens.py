@@ -1,6 +1,5 @@
 """Turn words into flat arrays of term ids with offsets, and select from those arrays."""
 
-import warnings
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,7 +11,6 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from tmlib import text
 from tmlib.counts import check_limits
 
 # These iterate, but over characters, keys or column names, or in no fixed order.
@@ -24,10 +22,12 @@ def _check_ordered(name: str, items: Any) -> None:
         raise TypeError(f"{name} must be a list or the like, not a single {type(items).__name__}.")
 
 
-def check_texts(texts: Iterable[str]) -> Iterator[str]:
-    """Yield the texts, refusing any that is not a string."""
+def check_texts(texts: Iterable[str], may_be_missing: bool = False) -> Iterator[str]:
+    """Yield the texts, refusing any that is not a string. A missing one may count as empty."""
     _check_ordered("texts", texts)
     for row, document in enumerate(texts):
+        if may_be_missing and not isinstance(document, str) and pd.isna(document) is True:
+            document = ""
         if not isinstance(document, str):
             raise TypeError(
                 f"Text {row} is {document!r:.40}, not a string. "
@@ -79,14 +79,6 @@ def number_tokens(
     return np.asarray(words).view(np.int32), np.asarray(offsets), _check_strings("token", term_ids)
 
 
-def tokenize_all(texts: Iterable[str]) -> tuple[NDArray[np.int32], NDArray[np.int64], list[str]]:
-    """Number the tokens of all texts, tokenising each distinct piece between spaces only once."""
-    piece_ids, text_offsets, pieces = number_tokens(map(str.split, texts))
-    piece_words, piece_offsets, terms = number_tokens(map(text.tokenize, pieces))
-    words, offsets = take(piece_words, piece_offsets, piece_ids)
-    return words, offsets[text_offsets], terms
-
-
 def take(
     words: NDArray[np.int32], offsets: NDArray[np.int64], rows: NDArray[np.integer]
 ) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
@@ -108,28 +100,6 @@ def join_ranges(
     return positions, offsets
 
 
-def prune(
-    words: NDArray[np.int32],
-    offsets: NDArray[np.int64],
-    keep: NDArray[np.bool_],
-    min_df: float,
-    max_df: float,
-) -> NDArray[np.bool_]:
-    """Narrow `keep`, which marks the terms that are not stop words, by document frequency."""
-    if keep.size and not keep.any():
-        raise ValueError("No vocabulary is left: every word is in stop_words (--stop-words).")
-    if text.are_default_bounds(min_df, max_df):
-        return keep
-    frequency = np.bincount(count_matrix(words, offsets, keep.size).indices, minlength=keep.size)
-    keep = keep & text.within_frequency_bounds(frequency, len(offsets) - 1, min_df, max_df)
-    if keep.size and not keep.any():
-        raise ValueError(
-            f"No vocabulary is left by min_df={min_df} and max_df={max_df} in "
-            f"{len(offsets) - 1} documents. Lower min_df (--min-df) or raise max_df (--max-df)."
-        )
-    return keep
-
-
 def positions(terms: Sequence[str], vocabulary: Sequence[str]) -> NDArray[np.int32]:
     """Find each term in the vocabulary; -1 marks one that is absent."""
     position = {term: index for index, term in enumerate(vocabulary)}
@@ -143,16 +113,6 @@ def renumber(
     words = new_ids[words]
     dropped_before = np.searchsorted(np.flatnonzero(words < 0), offsets)
     return words[words >= 0], offsets - dropped_before
-
-
-def warn_of_unknown(words: NDArray[np.int32], is_unknown: NDArray[np.bool_]) -> None:
-    """Say how many tokens belong to the marked terms."""
-    if n_dropped := np.count_nonzero(is_unknown[words]):
-        warnings.warn(
-            f"Dropped {n_dropped:,} of {words.size:,} tokens ({n_dropped / words.size:.1%}) "
-            "that are not in the vocabulary.",
-            stacklevel=3,
-        )
 
 
 def count_matrix(

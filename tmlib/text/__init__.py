@@ -1,26 +1,10 @@
-"""Turn text into words, in any script, and choose which words to keep."""
+"""Turn text into words, in any script, and choose which words to keep.
 
-from tmlib.text.stop_lists import LANGUAGES, stop_word_set
-from tmlib.text.words import (
-    TextSettings,
-    Tokenizer,
-    are_default_bounds,
-    is_kept,
-    normalize,
-    tokenize,
-    warn_if_unsegmented,
-    within_frequency_bounds,
-)
+`preparation` learns a `recipe`, and `reading` applies one. The other modules are their steps.
+"""
 
-__all__ = [
-    "LANGUAGES",
-    "TextSettings",
-    "Tokenizer",
-    "are_default_bounds",
-    "is_kept",
-    "normalize",
-    "stop_word_set",
-    "tokenize",
-    "warn_if_unsegmented",
-    "within_frequency_bounds",
-]
+from tmlib.text.recipe import Recipe
+from tmlib.text.stop_lists import LANGUAGES, function_words, stop_word_set
+from tmlib.text.words import normalize, tokenize
+
+__all__ = ["LANGUAGES", "Recipe", "function_words", "normalize", "stop_word_set", "tokenize"]

@@ -15,7 +15,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import KFold, cross_val_score, train_test_split
 
 from tmlib.corpus import Corpus, as_corpus
-from tmlib.text import TextSettings
+from tmlib.text import Recipe
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 seeded = settings(derandomize=True, deadline=None, database=None)
@@ -235,13 +235,13 @@ def test_copies_are_equal_and_read_only(corpus, clone):
     assert not clone(as_corpus([[1, 2]])).has_words
 
 
-def test_text_settings_follow_the_corpus():
+def test_recipe_follow_the_corpus():
     corpus = Corpus.from_texts(["The war", "OF war"], stop_words=["The", "of"])
     copies = [corpus[1:], corpus.with_vocabulary(["a", "war"]), pickle.loads(pickle.dumps(corpus))]
     for each in [corpus, *copies]:
-        assert each.text_settings == TextSettings(("of", "the"), custom_tokenizer=False)
-    assert Corpus.from_texts(["a"], tokenizer=str.split).text_settings == TextSettings((), True)
-    assert Corpus.from_tokens([["a"]]).text_settings is None
+        assert each.recipe == Recipe(("of", "the"), custom_tokenizer=False)
+    assert Corpus.from_texts(["a"], tokenizer=str.split).recipe == Recipe((), True)
+    assert Corpus.from_tokens([["a"]]).recipe is None
 
 
 def test_stop_words_of_other_languages():

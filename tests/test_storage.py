@@ -123,7 +123,7 @@ def test_a_small_model_keeps_the_stop_words_that_are_published_or_in_its_vocabul
     with pytest.warns(UserWarning, match="Dropped"):
         corpus = Corpus.from_texts(TEXTS, stop_words=stop_words, vocabulary=vocabulary)
     LDA(2, n_iter=1).fit(corpus).save(path, small=True)
-    assert set(load(path).text_settings_.stop_words) == {"dog", *german}
+    assert set(load(path).recipe_.stop_words) == {"dog", *german}
 
 
 @pytest.mark.parametrize(("name", "small"), [("listed.npz", True), ("listed.small.npz", False)])
@@ -308,13 +308,13 @@ def test_a_chain_can_start_from_given_assignments():
 
 def lasting(model):
     """What a file holds, as plain lists."""
-    left_out = "transform", "predict", "proba", "trace", "corpus", "text_settings_"
+    left_out = "transform", "predict", "proba", "trace", "corpus", "recipe_"
     held = {name: value for name, value in everything(model).items() if name not in left_out}
     held |= {
         "trace": model.log_joint_.reset_index(),
         "tokens": model.corpus_.words,
         "metadata": model.corpus_.metadata.astype(object).fillna("missing"),
-        "stop_words": model.text_settings_.stop_words,
+        "stop_words": model.recipe_.stop_words,
     }
     return {name: np.asarray(value).tolist() for name, value in held.items()}
 
@@ -345,7 +345,7 @@ def held(model):
     if (corpus := found.pop("corpus_", None)) is not None:
         found["tokens"] = corpus.words
         found["metadata"] = corpus.metadata.to_csv(lineterminator="\n")
-    if settings := found.pop("text_settings_", None):
+    if settings := found.pop("recipe_", None):
         found |= vars(settings)
     return {name: np.asarray(value).tolist() for name, value in found.items()}
 

@@ -24,3 +24,4 @@ from .formats import read_corpus as read_corpus
 from .models.selection import choose_n_topics as choose_n_topics
 from .models.several import fit_chains as fit_chains
 from .storage import load as load
+from .text.preparation import prepare as prepare

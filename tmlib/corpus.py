@@ -271,7 +271,9 @@ class Corpus:
         """Remove terms as `from_texts` does. If they have no words, ids stay as they are."""
         stop_set = text.stop_word_set(stop_words)
         if stop_set and not self.has_words:
-            raise ValueError("stop_words (--stop-words) needs a vocabulary, and these terms are only numbers.")
+            raise ValueError(
+                "stop_words (--stop-words) needs a vocabulary, and these terms are only numbers."
+            )
         stream = self._stream()
         why = selection.reasons(stream.terms, stop_set, keep_numbers or not self.has_words)
         why = selection.prune(stream, why, min_df, max_df)

@@ -67,9 +67,9 @@ def test_fit_and_transform(client, source, assert_same):
     model, expected = LDA(3, **RUN), LDA(3, **RUN).fit(whole)
     assert np.array_equal(model.fit_transform(X, client=client), expected.transform(whole))
     assert_same(model, expected)
-    assert (model.vocabulary_, model.text_settings_) == (
+    assert (model.vocabulary_, model.recipe_) == (
         expected.vocabulary_,
-        expected.text_settings_,
+        expected.recipe_,
     )
     assert not hasattr(model, "corpus_")
 

@@ -98,7 +98,7 @@ def test_a_title_is_skipped_with_a_warning(save, title):
 def test_the_corpus_has_the_texts_the_other_columns_and_the_options(save, spelt):
     corpus = read_corpus(save("a.csv", CLEAN), stop_words="french")
     expected = Corpus.from_texts([row[2] for row in ROWS], stop_words="french")
-    assert spelt(corpus) == spelt(expected) and corpus.text_settings == expected.text_settings
+    assert spelt(corpus) == spelt(expected) and corpus.recipe == expected.recipe
     metadata = pd.DataFrame({"id": ["007", "NA", "1e5"], "year": [1999, 2001, 2004]})
     pd.testing.assert_frame_equal(corpus.metadata, metadata)
 

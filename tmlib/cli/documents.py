@@ -69,7 +69,7 @@ def for_training(
     sources = list(filter(None, (_language(whole) if s == "auto" else s for s in sources)))
     stop = {word for source in sources for word in _stop_words(source)}
     removed = [f"stop words ({', '.join(Path(name).name for name in sources)})"] * bool(sources)
-    if not is_text or not text.is_kept(whole.vocabulary, stop, keep_numbers).any():
+    if not is_text or all(text.selection.reasons(whole.vocabulary, stop, keep_numbers)):
         keep_numbers = True  # counts lose only what is asked, and a text may be all numbers
     removed += ["numbers and single letters"] * (not keep_numbers)
     corpus = whole.pruned(stop_words=stop, keep_numbers=keep_numbers)
@@ -85,7 +85,7 @@ def for_training(
             amount = f"{100 * bound:g}% of" if bound < 1 else bound
             removed.append(f"words in {side} than {amount} documents")
     if is_text:
-        corpus.text_settings = text.TextSettings(tuple(sorted(stop)), False, keep_numbers)
+        corpus.recipe = text.Recipe(tuple(sorted(stop)), False, keep_numbers)
     if n_emptied := np.count_nonzero(whole.doc_lengths) - np.count_nonzero(corpus.doc_lengths):
         warnings.warn(
             f"{n_emptied:,} of {len(corpus):,} documents have no words left. They keep their rows, "
@@ -137,7 +137,7 @@ def _default_bounds(corpus: Corpus) -> tuple[float, float]:
 
 def for_model(model: Any, documents: Documents, count_unknown: bool = False) -> Corpus:
     """Treat new documents as the model's own were. `count_unknown` leaves other words in."""
-    counts, settings = documents.counts, model.text_settings_
+    counts, settings = documents.counts, model.recipe_
     if counts is None:
         if not model._has_words:
             raise ValueError("This model knows its terms only by number, so it cannot read text.")

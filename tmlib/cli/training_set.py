@@ -75,7 +75,7 @@ def _rows(model: Any, data: Documents, corpus: Corpus) -> NDArray[np.int64]:
 
 def _tagged(corpus: Corpus, excerpts: pd.Series) -> Corpus:
     tags = pd.DataFrame({"excerpt": [" ".join(text.tokenize(each)) for each in excerpts]})
-    return Corpus(corpus.words, corpus.offsets, corpus.vocabulary, tags, corpus.text_settings)
+    return Corpus(corpus.words, corpus.offsets, corpus.vocabulary, tags, corpus.recipe)
 
 
 def _has_the_same_totals(model: Any, corpus: Corpus) -> bool:

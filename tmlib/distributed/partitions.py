@@ -18,7 +18,7 @@ from tmlib.counts import LIMITS
 from tmlib.dirichlet import Integers
 from tmlib.formats import read_corpus
 from tmlib.models.grid import count_terms, row_type
-from tmlib.text import TextSettings, tokenize
+from tmlib.text import Recipe, tokenize
 from tmlib.tokens import take
 
 _PART = str, os.PathLike, Delayed, Future
@@ -72,7 +72,7 @@ class Outline(NamedTuple):
     doc_lengths: Integers
     term_counts: Integers
     vocabulary: list[str] | None
-    text_settings: TextSettings | None
+    recipe: Recipe | None
     checksum: int
     is_matrix: bool
 
@@ -98,8 +98,8 @@ class Partitions:
 
         # A partition of empty documents has no say in the terms.
         outlines = [o for o in outlines if o.term_counts.any()]
-        settings = [o.text_settings for o in outlines]
-        self.text_settings = settings[0] if settings.count(settings[0]) == len(settings) else None
+        settings = [o.recipe for o in outlines]
+        self.recipe = settings[0] if settings.count(settings[0]) == len(settings) else None
         self.vocabulary, agree = _common_terms(outlines)
         self.has_words = outlines[0].vocabulary is not None
         self.n_docs, self.n_terms = self.doc_lengths.size, len(self.vocabulary)
@@ -154,9 +154,7 @@ def _outline(corpus: Corpus | None, part: Any) -> Outline | None:
         return None
     words = corpus.vocabulary if corpus.has_words else None
     counts = corpus.doc_lengths, count_terms(corpus)
-    return Outline(
-        *counts, words, corpus.text_settings, _checksum(corpus), not isinstance(part, Corpus)
-    )
+    return Outline(*counts, words, corpus.recipe, _checksum(corpus), not isinstance(part, Corpus))
 
 
 def _checksum(corpus: Corpus) -> int:

@@ -84,7 +84,7 @@ class LDA(TopicModel):
         The training documents, with their metadata; absent if Dask's workers read them.
     doc_lengths_, term_counts_ : arrays of D and of V ints
         Their tokens, by document and by term.
-    text_settings_ : tmlib.text.TextSettings or None
+    recipe_ : tmlib.text.Recipe or None
         How their text was read.
     n_blocks_, burn_in_ : int
         The values in use.

@@ -69,7 +69,7 @@ class VariationalLDA(Topics):
         The topics' means under the approximation. Rows sum to 1.
     doc_topic_ : array, D x K
         The training documents' proportions, likewise.
-    alpha_, beta_, vocabulary_, corpus_, doc_lengths_, term_counts_, text_settings_
+    alpha_, beta_, vocabulary_, corpus_, doc_lengths_, term_counts_, recipe_
         As in `LDA`. After `partial_fit`, the training documents are those of the latest call.
     n_docs_seen_ : int
         The documents given to `fit` and to every `partial_fit` since.

@@ -15,7 +15,8 @@ from tmlib.formats.detect import COUNT_FORMATS, open_as
 from tmlib.formats.excel import read_excel
 from tmlib.formats.files import FilePath, naming, read_bytes
 from tmlib.formats.vocabulary import find_vocabulary, read_vocabulary
-from tmlib.text import Tokenizer, are_default_bounds
+from tmlib.text.selection import are_default_bounds
+from tmlib.text.words import Tokenizer
 
 
 def read_corpus(

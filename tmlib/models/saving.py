@@ -11,7 +11,7 @@ import numpy as np
 
 from tmlib import datasets, text
 
-FORMAT, VERSION = "tmlib model", 3
+FORMAT, VERSION = "tmlib model", 4
 
 
 def header(model: Any) -> dict[str, Any]:
@@ -34,11 +34,13 @@ def withhold_text(fitted: dict[str, Any]) -> None:
     would show which of its words were chosen. No result changes: a word outside the vocabulary is
     dropped either way, and is only counted as unknown.
     """
-    if settings := fitted["text_settings_"]:
+    if (settings := fitted["recipe_"]) and settings.is_prepared:
+        fitted["recipe_"] = settings._within(fitted["vocabulary_"])
+    elif settings:
         given = frozenset(settings.stop_words)
         kept = given.intersection(map(text.normalize, fitted["vocabulary_"]))
         kept = kept.union(*filter(given.issuperset, _published_stop_lists()))
-        fitted["text_settings_"] = replace(settings, stop_words=tuple(sorted(kept)))
+        fitted["recipe_"] = replace(settings, stop_words=tuple(sorted(kept)))
     if source := fitted.get("source_"):
         # A heading that the user did not type may be the first document of a file that has none.
         names = ["response"] + ["text_column", "is_column_given"] * source.get("is_column_given", 0)

@@ -21,7 +21,7 @@ from tmlib.fold_in import Summary, fold_in, proportions
 from tmlib.models import saving
 from tmlib.models.base import Estimator
 from tmlib.models.turns import turns
-from tmlib.text import TextSettings
+from tmlib.text import Recipe
 
 
 class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
@@ -58,7 +58,7 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         """
         check_is_fitted(self)
         return evaluate.document_completion(
-            self._as_corpus(X, None),  # with the unknown words, so that they are counted
+            self._as_corpus(X, keep_unknown=True),  # so that they are counted
             *self._topics(),
             vocabulary=self.vocabulary_ if self._has_words else None,
             n_iter=checks.whole_number("transform_iter", self.transform_iter, 1),
@@ -234,7 +234,7 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     ) -> None:
         """Keep the training documents, and what it takes to read new ones like them."""
         self.__dict__.pop("topic_names_", None)  # they were the names of other topics
-        self.corpus_, self.text_settings_ = corpus, corpus.text_settings
+        self.corpus_, self.recipe_ = corpus, corpus.recipe
         self.doc_lengths_, self.term_counts_ = corpus.doc_lengths, term_counts
         self._transform_seed, self._has_words = transform_seed, corpus.has_words
         self.vocabulary_, self.n_features_in_ = list(corpus.vocabulary), corpus.n_terms
@@ -243,7 +243,7 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         tree = super()._describe(small)
         if "doc_lengths_" not in tree["fitted"]:  # it is small, or was loaded so
             saving.withhold_text(tree["fitted"])
-        text = tree["fitted"].pop("text_settings_")
+        text = tree["fitted"].pop("recipe_")
         tree["text"] = text and asdict(text)
         if (corpus := tree["fitted"].pop("corpus_", None)) is not None:
             tree["corpus"] = {key: getattr(corpus, key) for key in ("words", "offsets", "metadata")}
@@ -251,8 +251,8 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     def _restore(self, tree: dict[str, Any]) -> None:
         fitted, text = tree["fitted"], tree["text"]
-        text = text and TextSettings(**text | {"stop_words": tuple(text["stop_words"])})
-        self.text_settings_, n_terms = text, fitted["n_features_in_"]
+        text = text and Recipe(**text)
+        self.recipe_, n_terms = text, fitted["n_features_in_"]
         shape = (
             checks.whole_number("n_topics", len(fitted["alpha_"]), 1, checks.MAX_TOPICS),
             n_terms,
@@ -273,31 +273,26 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         check_is_fitted(self)
         small = type(self)(**self.get_params() | {"n_jobs": 1})  # a worker's thread is one task's
         small._restore(self._describe(small=True))
-        small.text_settings_ = self.text_settings_  # with every stop word
+        small.recipe_ = self.recipe_  # with every stop word
         return by_partition(client, X, small, method, *arguments)
 
     def _match(self, X: Any) -> Corpus:
         """Express new documents in the model's terms."""
         check_is_fitted(self)
         vocabulary = self.vocabulary_ if self._has_words else None
-        return in_terms(
-            self._as_corpus(X, vocabulary), self.n_features_in_, vocabulary, type(self).__name__
-        )
+        return in_terms(self._as_corpus(X), self.n_features_in_, vocabulary, type(self).__name__)
 
-    def _as_corpus(self, X: Any, vocabulary: list[str] | None) -> Corpus:
+    def _as_corpus(self, X: Any, keep_unknown: bool = False) -> Corpus:
         """Read new documents; raw texts are treated as the training texts were."""
         is_sequence = isinstance(X, list | tuple | pd.Series | np.ndarray) and np.iterable(X)
         if not (is_sequence and isinstance(next(iter(X), None), str)):
             return as_corpus(X)
-        if self.text_settings_ is None or self.text_settings_.custom_tokenizer:
+        if self.recipe_ is None or self.recipe_.custom_tokenizer:
             raise ValueError(
                 "This model was not fitted with tmlib's own tokeniser, so it cannot read raw text. "
                 "Pass counts, or a Corpus made in the same way as the training one."
             )
-        stop_words, keep_numbers = self.text_settings_.stop_words, self.text_settings_.keep_numbers
-        return Corpus.from_texts(
-            X, stop_words=stop_words, keep_numbers=keep_numbers, vocabulary=vocabulary
-        )
+        return self.recipe_.read(X, self.vocabulary_, keep_unknown=keep_unknown)
 
     def _check_edits(self) -> None:
         alpha, n_terms = np.shape(self.alpha_), self.n_features_in_

@@ -26,7 +26,9 @@ class Sentences:
 
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
-        digests = b"".join(blake2b(w.lower().encode(), digest_size=8).digest() for w in stream.terms)
+        digests = b"".join(
+            blake2b(w.lower().encode(), digest_size=8).digest() for w in stream.terms
+        )
         self._digests = np.frombuffer(digests, "<u8") | np.uint64(1)
         self._is_word = np.array([w not in PUNCTUATION for w in stream.terms], bool)
         self._is_end = np.array([w in SENTENCE_ENDS for w in stream.terms], bool)

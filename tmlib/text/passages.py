@@ -25,7 +25,9 @@ def split(text: str, n_words: int) -> list[str]:
     n_passages = max(1, round(length / n_words))
     step = len(text) / n_passages
     cuts = [_gap_near(text, round(i * step), int(0.4 * step)) for i in range(1, n_passages)]
-    return [text[start:stop].strip() for start, stop in pairwise([0, *filter(None, cuts), len(text)])]
+    return [
+        text[start:stop].strip() for start, stop in pairwise([0, *filter(None, cuts), len(text)])
+    ]
 
 
 def table(

@@ -31,7 +31,9 @@ def find(stream: Stream, may_join: NDArray[np.bool_], n_words: int) -> list[Pair
     pmi = np.log(times * (n_words / counts[left]) / counts[right])
     npmi = np.where(left != right, pmi / np.log(n_words / times), 0)
     order = np.argsort(-npmi, kind="stable")[: np.count_nonzero(npmi >= MIN_NPMI)]
-    return [(stream.terms[a], stream.terms[b]) for a, b in zip(left[order], right[order], strict=True)]
+    return [
+        (stream.terms[a], stream.terms[b]) for a, b in zip(left[order], right[order], strict=True)
+    ]
 
 
 def join(stream: Stream, pairs: Sequence[Pair]) -> None:
@@ -39,7 +41,9 @@ def join(stream: Stream, pairs: Sequence[Pair]) -> None:
     names = ["_".join(pair) for pair in pairs]
     stream.terms = list(dict.fromkeys(stream.terms + names))  # the terms are distinct already
     n_terms, joined = len(stream.terms), tokens.positions(names, stream.terms)
-    left, right = tokens.positions([w for pair in pairs for w in pair], stream.terms).reshape(-1, 2).T
+    left, right = (
+        tokens.positions([w for pair in pairs for w in pair], stream.terms).reshape(-1, 2).T
+    )
     is_present = (left >= 0) & (right >= 0)
     left, right, joined = left[is_present], right[is_present], joined[is_present]
     ranks = pd.Index(left.astype(np.int64) * n_terms + right)
@@ -54,7 +58,10 @@ def join(stream: Stream, pairs: Sequence[Pair]) -> None:
         places, rank = places[~loses[: places.size]], rank[~loses[: places.size]]
         words = words.copy()
         words[places] = joined[rank]
-        stream.blocks[index] = np.delete(words, places + 1), offsets - np.searchsorted(places, offsets)
+        stream.blocks[index] = (
+            np.delete(words, places + 1),
+            offsets - np.searchsorted(places, offsets),
+        )
 
 
 def join_given(stream: Stream, phrases: Set[str]) -> None:

@@ -118,7 +118,9 @@ def _strings(name: str, values: Any, may_be_one: bool = False) -> list[str]:
         hint = " A language's list is chosen by language=." * (name == "stop_words")
         raise TypeError(f"{name} must be a list of words, not the one string {values!r}.{hint}")
     values = [values] if isinstance(values, str) else [] if values is None else values
-    if not isinstance(values, Iterable) or not all(isinstance(v, str) for v in (values := [*values])):
+    if not isinstance(values, Iterable) or not all(
+        isinstance(v, str) for v in (values := [*values])
+    ):
         raise TypeError(f"{name} must hold only strings.")
     return values
 
@@ -157,8 +159,6 @@ def _with_languages(recipe: Recipe, stream: Stream, names: list[str]) -> Recipe:
     if found != names:
         found += languages.detect(stream)
     found = list(dict.fromkeys(found))
-    if recipe.lemmas and not found:
-        raise ValueError("Lemmas need a language, and none was found. Name it by language=.")
     dotless_i = "variants" in recipe.steps and spelling.has_dotless_i(stream.terms, stream.counts())
     may_elide = not found or dotless_i or not spelling.ELIDING_LANGUAGES.isdisjoint(found)
     return replace(
@@ -168,7 +168,8 @@ def _with_languages(recipe: Recipe, stream: Stream, names: list[str]) -> Recipe:
         function_words=() if "none" in names else tuple(languages.function_words(stream, found)),
         dotless_i=dotless_i,
         # Texts that are all numbers are codes, such as of products or diagnoses.
-        keep_numbers=recipe.keep_numbers or all(map(selection.why_no_word, map(str.lower, stream.terms))),
+        keep_numbers=recipe.keep_numbers
+        or all(map(selection.why_no_word, map(str.lower, stream.terms))),
     )
 
 
@@ -193,7 +194,9 @@ def _choose_terms(
     frequency, n_docs = stream.doc_frequency(), stream.doc_lengths().size
     least, most = (
         gentle if bound == "auto" else int(bound) if isinstance(bound, Integral) else float(bound)
-        for bound, gentle in zip((min_df, max_df), selection.gentle_bounds(stream, frequency), strict=True)
+        for bound, gentle in zip(
+            (min_df, max_df), selection.gentle_bounds(stream, frequency), strict=True
+        )
     )
     why = selection.out_of_bounds(frequency, n_docs, least, most)
     why[[term in lexicon.protected for term in stream.terms]] = ""
@@ -202,7 +205,9 @@ def _choose_terms(
     kept, too_common = set(terms[why == ""]), sorted(terms[why == "common"])
     # The words of a phrase that is too rare, or too common, stay apart.
     joined: Any = collocations.leading_to(kept, rounds)
-    return replace(recipe, phrases=joined, min_df=least, max_df=most, too_common=tuple(too_common)), kept
+    return replace(
+        recipe, phrases=joined, min_df=least, max_df=most, too_common=tuple(too_common)
+    ), kept
 
 
 def _notices(corpus: Corpus, recipe: Recipe, names: list[str], lengths: Any) -> Iterable[str]:

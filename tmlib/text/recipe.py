@@ -195,7 +195,9 @@ class Recipe:
             terms = zip(entries, map(lexicon.term_of, entries), strict=True)
             return tuple(e for e, term in terms if term in known or known >= set(term.split("_")))
 
-        return replace(self, stop_words=shown(self.stop_words), keep=shown(self.keep), too_common=())
+        return replace(
+            self, stop_words=shown(self.stop_words), keep=shown(self.keep), too_common=()
+        )
 
 
 def _documents(bound: float) -> str:

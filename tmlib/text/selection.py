@@ -68,7 +68,7 @@ def out_of_bounds(
 def prune(stream: Stream, why: Reasons, min_df: float, max_df: float) -> Reasons:
     """Add to the reasons those of document frequency, and refuse to leave no term."""
     if why.size and all(why):
-        raise ValueError("No vocabulary is left: every word is in stop_words.")
+        raise ValueError("No vocabulary is left: every word is in stop_words (--stop-words).")
     if are_default_bounds(min_df, max_df):
         return why
     n_docs = stream.doc_lengths().size

@@ -128,8 +128,7 @@ class Lexicon:
             return word
         if self._is_listed(word, self._function_words) or self._is_listed(word, self.protected):
             return word
-        found = spelling.lower(lemma(word, self._recipe.languages), dotless_i=False)
-        found = spelling.without_vowel_marks(found)
+        found = spelling.without_vowel_marks(lemma(word, self._recipe.languages))
         # "Cans" are not the verb.
         return word if self._is_listed(found, self._function_words) else found
 

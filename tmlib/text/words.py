@@ -53,9 +53,8 @@ def normalize(text: str) -> str:
 
 
 def standardize(text: str) -> str:
-    """Do what `normalize` does, but keep the capitals, the non-joiners, and Thai's and Lao's am."""
-    text = _APOSTROPHE.sub("'", unicodedata.normalize("NFKC", _visible(text)))
-    return text.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
+    """Do what `normalize` does, but keep the capitals and the non-joiners."""
+    return _APOSTROPHE.sub("'", unicodedata.normalize("NFKC", _visible(text)))
 
 
 def _visible(text: str) -> str:

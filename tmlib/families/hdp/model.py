@@ -66,7 +66,7 @@ class HDP(Topics, ChainEstimator):
         The prior on a document's proportions, alpha_0 times each topic's weight, averaged.
     alpha_0_, gamma_ : float
         The concentrations in the last state.
-    beta_, vocabulary_, corpus_, doc_lengths_, term_counts_, text_settings_, burn_in_
+    beta_, vocabulary_, corpus_, doc_lengths_, term_counts_, recipe_, burn_in_
         As for `LDA`. Its `log_joint_` is here conditional on the weights and on alpha_0.
 
     Examples

@@ -43,7 +43,7 @@ def _apply(model: Any, part: Any, method: str, *arguments: Any) -> tuple[Any, in
         return None
     read: Any
     if is_text(part):  # the extra text lets a partition with no words at all be read
-        read = model._as_corpus([*part, model.vocabulary_[0]], None)[:-1]
+        read = model._as_corpus([*part, model.vocabulary_[0]], keep_unknown=True)[:-1]
     else:
         read = to_corpus(part)
     # A file need not use the last terms, and empty documents use none.

@@ -140,7 +140,7 @@ class Admixture(TopicModel):
 
     def held_out(self, X: Genotypes | ArrayLike) -> evaluate.HeldOut:
         """Predict each half of a new individual's alleles from the other half, given their loci."""
-        given = self._as_corpus(X, None)
+        given = self._as_corpus(X, keep_unknown=True)
         known = self._match(given)
         halves = evaluate.split_documents(known)
         theta, phi = (

@@ -7,7 +7,16 @@ import platform
 from threadpoolctl import threadpool_limits
 
 LDA_SUITES = "sweeps", "scale", "cluster", "quality", "operations", "footprint", "reading"
-SUITES = *LDA_SUITES, "supervised", "labeled", "variational", "admixture", "mmsb", "hdp"
+SUITES = (
+    *LDA_SUITES,
+    "preparing",
+    "supervised",
+    "labeled",
+    "variational",
+    "admixture",
+    "mmsb",
+    "hdp",
+)
 
 
 def main() -> None:

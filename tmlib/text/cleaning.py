@@ -84,7 +84,7 @@ def _without_markup(text: str, removed: Removed) -> str:
         return character
 
     def untag(match: re.Match[str]) -> str:
-        name = match[match.lastgroup].lower() if match.lastgroup else "!--"
+        name = match[match.lastgroup].lower() if match.lastgroup else "!-- --"
         removed[f"<{name}>", "markup"] += 1
         return _GAPS.get(name, " ")
 

@@ -24,7 +24,7 @@ def detect(stream: Stream) -> tuple[str, ...]:
 
 
 def function_words(stream: Stream, languages: Sequence[str]) -> list[str]:
-    """Unite the languages' lists, but spare a word that another language uses too, such as "war"."""
+    """Unite the languages' lists, but spare a word that another language uses, such as "war"."""
     lists = [stop_lists.function_words(language) for language in languages]
     united = frozenset[str]().union(*lists)
     if len(lists) < 2:

@@ -85,7 +85,10 @@ def prepare(
     >>> corpus.vocabulary
     ['US', 'hospital']
     """
-    names = [name.lower() for name in _strings("language", language or "none", may_be_one=True)]
+    names = [
+        name.lower()
+        for name in _strings("language", "none" if language is None else language, may_be_one=True)
+    ]
     recipe = _first_draft(names, stop_words, keep, lemmas, split, skip)
     for name, bound in [("min_df", min_df), ("max_df", max_df)]:
         if bound != "auto":
@@ -117,12 +120,11 @@ def _strings(name: str, values: Any, may_be_one: bool = False) -> list[str]:
     if isinstance(values, str) and not may_be_one:
         hint = " A language's list is chosen by language=." * (name == "stop_words")
         raise TypeError(f"{name} must be a list of words, not the one string {values!r}.{hint}")
-    values = [values] if isinstance(values, str) else [] if values is None else values
-    if not isinstance(values, Iterable) or not all(
-        isinstance(v, str) for v in (values := [*values])
-    ):
+    is_many = isinstance(values, Iterable) and not isinstance(values, str)
+    listed = list(values) if is_many else [] if values is None else [values]
+    if not all(isinstance(value, str) for value in listed):
         raise TypeError(f"{name} must hold only strings.")
-    return values
+    return listed
 
 
 def _first_draft(
@@ -136,6 +138,8 @@ def _first_draft(
     ]:
         if unknown := [value for value in given if value not in known]:
             raise ValueError(f"{name} cannot be {unknown[0]!r}. Choose from {', '.join(known)}.")
+    if not names:
+        raise ValueError('language is an empty list. For no function words, give "none".')
     if "none" in names and len(names) > 1:
         raise ValueError('language cannot be "none" and something else at once.')
     if isinstance(split, bool | np.bool_):
@@ -224,7 +228,7 @@ def _notices(corpus: Corpus, recipe: Recipe, names: list[str], lengths: Any) -> 
     is_long = lengths >= BOOK_LENGTH
     if not recipe.split and lengths[is_long].sum() > lengths.sum() / 2:
         yield (
-            f"Most of the text is in book-length documents ({is_long.sum():,} of {corpus.n_docs:,}), "
-            "so topics will tell documents apart and not subjects. split=True (--split) cuts them "
-            "into passages."
+            f"Most of the text is in book-length documents ({is_long.sum():,} of {len(corpus):,}),"
+            " so topics will tell documents apart and not subjects. split=True (--split) cuts them"
+            " into passages."
         )

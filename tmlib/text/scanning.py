@@ -17,9 +17,9 @@ _LINE_BREAK = re.compile(r"\n(?![ \t]{0,80}+[a-zß-ÿα-ωа-џ])")  # and not a
 _TOKEN = regex.compile(
     rf"""
     (?<![\p{{L}}.]) (?: \p{{Lu}} (?:\.\p{{Lu}})++ | u\.s ) (?!\p{{L}})  # U.S.
-  | [CFcf] (?:\+\+|\#) (?!\w)                                     # C++ and C#
+  | [CFcf] (?:\+\+|\#) (?!\w)  # C++ and C#
   | {word_pattern(also_joined_by=LINE_END_HYPHEN + NON_JOINER)}
-  | \. (?<!\b\p{{Lu}}\p{{Ll}}{{0,2}}\.) (?=[^\w.]{{0,3}}$)                # a full stop, but not Mr.'s
+  | \. (?<!\b\p{{Lu}}\p{{Ll}}{{0,2}}\.) (?=[^\w.]{{0,3}}$)  # a full stop, but not Mr.'s
   | [{regex.escape("".join(sorted(PUNCTUATION - {"."})))}]
     """,
     regex.VERBOSE,

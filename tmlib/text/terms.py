@@ -111,9 +111,8 @@ class Lexicon:
     def _spell(self, word: str) -> tuple[str, str]:
         """Give a word in lower case, and the article or ending that an apostrophe had tied on."""
         recipe, elided = self._recipe, ""
-        if "'" in word and "elisions" in recipe.steps:
-            if word.lower() not in self._function_words:
-                word, elided = spelling.part_elision(word, recipe.dotless_i)
+        if "'" in word and "elisions" in recipe.steps and word.lower() not in self._function_words:
+            word, elided = spelling.part_elision(word, recipe.dotless_i)
         word = spelling.lower(word, recipe.dotless_i)
         if "variants" in recipe.steps:
             word = spelling.without_vowel_marks(word)

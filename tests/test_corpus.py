@@ -75,7 +75,7 @@ def test_own_tokenizer_sees_raw_text_and_keeps_its_spelling():
 
 
 def test_given_vocabulary_keeps_order_and_spelling_and_warns_of_unknown_words_only():
-    with pytest.warns(UserWarning, match="Dropped 2 of 12") as caught:
+    with pytest.warns(UserWarning, match="Dropped 2 of 6 .* trade") as caught:
         corpus = Corpus.from_texts(TEXTS, stop_words="english", vocabulary=["War", "zoo", "peace"])
     assert len(caught) == 1
     assert corpus.vocabulary == ["War", "zoo", "peace"]

@@ -144,7 +144,7 @@ def _first_draft(
         raise ValueError('language cannot be "none" and something else at once.')
     if isinstance(split, bool | np.bool_):
         split = passages.DEFAULT_WORDS if split else None
-    if split is not None and not (isinstance(split, Integral) and split > 0):
+    if split is not None and not (isinstance(split, Integral) and int(split) > 0):
         raise ValueError(f"split must be True or a number of words above 0, not {split!r}.")
     return Recipe(
         is_prepared=True,
@@ -153,7 +153,7 @@ def _first_draft(
         keep=tuple(sorted(set(_strings("keep", keep)))),
         keep_numbers="numbers" in skip,
         lemmas=bool(lemmas),
-        split=split and int(split),
+        split=None if split is None else int(split),
     )
 
 

@@ -23,7 +23,8 @@ BATCH_SIZE = 2**17  # characters: few enough that their words stay in the proces
 
 def batches(texts: Iterable[str]) -> Iterator[list[str]]:
     """Group the texts, in order, into lists of about BATCH_SIZE characters."""
-    batch, size = [], 0
+    batch: list[str] = []
+    size = 0
     for text in texts:
         if size >= BATCH_SIZE:
             yield batch

@@ -3,7 +3,7 @@
 A term is the folded form of a word, which all its variants share. It is shown by a spelling.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Set
 from typing import TYPE_CHECKING
 
@@ -51,7 +51,7 @@ class Lexicon:
         """Turn words into terms. Those with a line-end hyphen wait for `mend_hyphens`."""
         spelling.lower_shouted_acronyms(stream)
         # Capitals lose ß and accents, so they have little say in how a term is spelt.
-        discounts: dict[str, float] = Counter()
+        discounts: dict[str, float] = defaultdict(float)
 
         def spell(word: str, times: int) -> tuple[str]:
             spelt, elided = self._spell(word)

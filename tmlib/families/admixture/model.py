@@ -188,7 +188,7 @@ class Admixture(TopicModel):
         if self._sampler.alpha_moves != "fixed":
             self.alpha_ = self._live_chain().samples("alpha").mean
 
-    def _as_corpus(self, X: Any, vocabulary: list[str] | None) -> Corpus:
+    def _as_corpus(self, X: Any, keep_unknown: bool = False) -> Corpus:
         check_is_fitted(self)
         if isinstance(X, Corpus):
             return X

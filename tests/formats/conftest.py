@@ -24,6 +24,12 @@ def spelt():
     ]
 
 
+@pytest.fixture(scope="session")
+def inputs():
+    """Small invented files, in the shapes that other programs export."""
+    return Path(__file__).parent / "inputs"
+
+
 @pytest.fixture
 def data():
     folder = os.environ.get("TMLIB_DATA")

@@ -6,11 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tmlib import read_corpus
 from tmlib.formats.genotypes import read_genotypes, read_structure
 
 ALLELES = [[[93, 95], [-1, -1]], [[95, 95], [140, 142]]]
 TABLE = "id,pop,a_1,a_2,b_1,b_2\n007,1,093,95,,\nx,2,95,95,140,142\n"
 ROWS = "007 1 93 -9\n007 1 95 -9\nx 2 95 140\nx 2 95 142\n"
+ONE_ROW = "007 1 93 95 -9 -9\nx 2 95 95 140 142\n"
 
 
 @pytest.fixture
@@ -48,6 +50,12 @@ def test_tables(file, text):
         ("# Exported in May\n\t\ta\tb\n" + ROWS, {}, ["a", "b"]),
         ('"a" "b"\n' + ROWS.replace("007", '"007"').replace("95", '"95"'), {}, ["a", "b"]),
         ("1 2\n-1 0.5\n" + ROWS, {}, ["1", "2"]),
+        ("a b\n-1.000000 0.500000\n" + ROWS, {}, ["a", "b"]),
+        ("a b\n-1.00e+00 5e-01\n" + ROWS, {}, ["a", "b"]),
+        ("ID Pop a_1 a_2 b_1 b_2\n" + ONE_ROW, {"one_row": True}, ["a", "b"]),
+        ("a.1 a.2 b.1 b.2\n" + ONE_ROW, {"one_row": True, "n_loci": 2}, ["a", "b"]),
+        ("chr_1 chr_2\n" + ONE_ROW, {"one_row": True}, ["chr_1", "chr_2"]),
+        ("ID Pop chr_1 chr_2\n" + ROWS, {"n_loci": 2}, ["chr_1", "chr_2"]),
         ("a b\n007 1 93 95 -9 -9\nx 2 95 95 140 142\n", {"one_row": True}, ["a", "b"]),
     ],
 )
@@ -135,3 +143,38 @@ def test_the_cats_read_the_same_both_ways():
     assert table.alleles.shape == (237, 9, 2)
     assert np.array_equal(table.alleles, rows.alleles)
     assert table.metadata["id"].tolist() == rows.metadata["id"].tolist()
+
+
+def test_a_row_that_starts_with_a_hash_is_an_individual(inputs):
+    path = inputs / "faststructure.str"
+    rows = [line.split() for line in path.read_text().splitlines()]
+    found = read_structure(path, 12)
+    assert found.metadata["column 6"].tolist() == [row[5] for row in rows[::2]]
+    assert found.alleles[0].T.tolist() == [list(map(int, row[6:])) for row in rows[:2]]
+
+
+def test_one_row_with_a_heading_for_each_copy(inputs):
+    path = inputs / "onerow_pairs_named.str"
+    for n_loci in None, 6, 12:
+        with pytest.raises(ValueError, match="Give one_row=True"):
+            read_structure(path, n_loci)
+    found = read_structure(path, one_row=True)
+    assert found.shape == (10, 6, 2) and found.loci == [f"L{i}" for i in range(6)]
+
+
+@pytest.mark.parametrize("read", [read_genotypes, read_structure, read_corpus])
+@pytest.mark.parametrize(("name", "format"), [("genalex.csv", "GenAlEx"), ("small.vcf", "in VCF")])
+def test_another_format_is_named(inputs, read, name, format):
+    with pytest.raises(ValueError, match=format):
+        read(inputs / name)
+
+
+def test_the_remedy_for_genalex_works(inputs, file):
+    rows = (inputs / "genalex.csv").read_text().splitlines()[3:]
+    path = file("\n".join(["Sample,Pop,A_1,A_2,B_1,B_2,C_1,C_2", *rows]))
+    assert read_genotypes(path, id_column="Sample", missing=0).shape == (10, 3, 2)
+
+
+def test_genotypes_are_not_taken_for_texts(inputs):
+    with pytest.raises(ValueError, match="STRUCTURE's format.*read_structure"):
+        read_corpus(inputs / "faststructure.str")

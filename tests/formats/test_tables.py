@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+from dataclasses import fields
 
 import openpyxl
 import pandas as pd
@@ -12,7 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tmlib import Corpus, read_corpus
-from tmlib.formats import read_table
+from tmlib.cli.options import Source
+from tmlib.formats import TableOptions, read_table
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -66,6 +68,9 @@ SAVED = {
     "zipped.csv.gz": gzip.compress(CLEAN.encode()),
     "book.xlsx": workbook(notes=[["See overleaf"]], data=[[], HEADER, *ROWS]),
     "book.xlsx.gz": gzip.compress(workbook(data=[[None, *row] for row in [HEADER, *ROWS]])),
+    "tabs.txt": written(delimiter="\t"),
+    "commas.txt": CLEAN,
+    "semicolons.txt": written(delimiter=";", quoting=csv.QUOTE_ALL),
     "records.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
     "array.json": json.dumps(RECORDS, indent=1),
 }
@@ -186,10 +191,13 @@ def test_json_lists_and_long_ids_survive(save):
         ("a.csv.gz", SAVED["zipped.csv.gz"][:-9], {}, "cut short"),
         ("a.xlsx", SAVED["book.xlsx"][:999], {}, "not a workbook"),
         ("a.html", "<p>words</p>", {}, "does not tell its format"),
+        ("a.sav", b"$FL2\0\0", {}, "Export its table as CSV"),
+        ("a.tar.gz", gzip.compress(b"a\0"), {}, "Unpack it first"),
+        ("a.csv", CLEAN, {"divider": "blank"}, "parts running text, but this is csv"),
         ("a.ldac", "1 0:1", {}, "no texts"),
         ("a.jsonl", '{"text": "a"}\n{"text": ', {}, "Line 2, character 10, is not valid JSON"),
         ("a.jsonl", '{"text": "a"}\n3', {}, "Line 2 is not an object"),
-        ("a.jsonl", '{"text": ["a"]}', {}, r"line 1: \['a'\] is not text"),
+        ("a.jsonl", '{"text": ["a"]}\n{"text": "b"}', {}, r"line 1: \['a'\] is not text"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
@@ -214,3 +222,97 @@ def test_real_tables_agree_with_pandas(data, name):
     expected = pd.read_csv(data / name, keep_default_na=False, converters={"name": str.strip})
     table = read_table(data / name)[0].reset_index(drop=True)
     pd.testing.assert_frame_equal(table, expected)
+
+
+def test_the_command_line_has_every_option():
+    names = {field.name for field in fields(TableOptions)}
+    assert {field.name for field in fields(Source)} == names | {"file", "vocabulary"}
+
+
+def test_the_headings_of_qualtrics_are_no_respondents(inputs):
+    with pytest.warns(UserWarning, match="down to line 3"):
+        table, _ = read_table(inputs / "qualtrics.csv", text_column="Q2")
+    assert len(table) == 60 and table["Q1"].tolist()[:3] == [1, 3, 5]
+
+
+ANSWERS = [[100 + i, f"2021-01-1{i} 09:30:00", "1/2/2021 9:30 AM", f"answer {i}"] for i in range(6)]
+
+
+def test_the_headings_of_surveymonkey_are_no_respondents(save):
+    rows = [["Id", "Start", "End", "Why?"], ["", "", "", "Open-Ended Response"], *ANSWERS]
+    with pytest.warns(UserWarning, match="down to line 2"):
+        table, _ = read_table(save("a.csv", written(rows)), text_column="why?")
+    assert table.to_numpy().tolist() == ANSWERS
+
+
+@pytest.mark.parametrize(
+    "second", [["Number", "Start Date", "End Date", "Why?"], ["", "", "", "Réponse ouverte"]]
+)
+def test_any_other_second_row_of_headings_is_named(save, second):
+    rows = [["Id", "Start", "End", "text"], second, *ANSWERS]
+    for path in save("a.csv", written(rows)), save("a.xlsx", workbook(a=rows)):
+        with pytest.raises(ValueError, match="Line 2 looks like a second row.*--data-line 3"):
+            read_table(path)
+        assert read_table(path, data_line=3)[0].to_numpy().tolist() == ANSWERS
+        assert len(read_table(path, data_line=2)[0]) == 7
+
+
+@pytest.mark.parametrize("rating", ["", "NA", "$4", "4e0", "-.5", "none"])
+def test_a_first_row_with_a_gap_is_data(save, rating):
+    rows = [["n", "rating", "text"], [0, rating, "a"], *([i, 3, "b"] for i in range(1, 9))]
+    assert len(read_table(save("a.csv", written(rows)))[0]) == 9
+    if rating != "none":
+        assert len(read_table(save("a.csv", written([row[1:] for row in rows])))[0]) == 9
+
+
+def test_a_table_named_txt_asks_for_its_column(inputs):
+    with pytest.raises(ValueError, match="Which column holds the text.*'AB'"):
+        read_table(inputs / "savedrecs_tab.txt")
+    assert read_table(inputs / "savedrecs_tab.txt", text_column="AB")[0].shape[1] == 7
+
+
+def test_a_first_document_is_not_lost_as_a_heading(inputs):
+    path = inputs / "mallet_import.txt"
+    with pytest.raises(ValueError, match="no header.*--header-line 0"):
+        read_table(path)
+    table, column = read_table(path, header_line=0)
+    assert column == "column 3"
+    assert table.to_numpy().tolist() == [line.split("\t") for line in path.read_text().splitlines()]
+
+
+def test_a_table_of_counts_is_named_and_then_read(inputs, save):
+    expected = pd.read_csv(inputs / "dtm.csv", index_col=0).rename(columns={"train": "text"})
+    numbered = expected.reset_index(drop=True)
+    for path, names in [
+        (save("a.csv", expected.to_csv()), expected.index),
+        (save("a.csv", numbered.astype(float).to_csv(sep=";")), numbered.index),
+        (save("a.csv", numbered.to_csv(index=False)), None),
+        (save("a.xlsx", workbook(a=[list(expected), *expected.to_numpy().tolist()])), None),
+    ]:
+        with pytest.raises(ValueError, match="document-term matrix.*--format dtm"):
+            read_corpus(path)
+        corpus = read_corpus(path, format="dtm")
+        assert list(corpus.vocabulary) == list(expected)
+        assert corpus.to_counts().toarray().tolist() == expected.to_numpy().tolist()
+        assert (
+            corpus.metadata is None if names is None else all(corpus.metadata.iloc[:, 0] == names)
+        )
+
+
+@pytest.mark.parametrize(
+    "rows, message",
+    [
+        ("x,1,0.37", "Column 'b', line 2: '0.37' is not a count.*tf-idf"),
+        ("x,1,-1", "'-1' is not a count"),
+        ("x,1,2\nTotal,1,2", "Line 3 holds totals"),
+        ("", "no counts"),
+    ],
+)
+def test_a_bad_table_of_counts(save, rows, message):
+    with pytest.raises(ValueError, match=message):
+        read_corpus(save("a.csv", f"doc,a,b\n{rows}"), format="dtm")
+
+
+def test_texts_beside_many_labels_are_not_counts(save):
+    rows = [["text", *"abcdefgh"], *([f"note {i}", 1, *[0] * 7] for i in range(5))]
+    assert read_table(save("a.csv", written(rows)))[1] == "text"

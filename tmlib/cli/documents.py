@@ -34,22 +34,23 @@ def read(source: Source, usual_column: str | None = None) -> Documents:
     file, column, vocabulary = map(settings.pop, ["file", "text_column", "vocabulary"])
     if settings["separator"] in ("tab", r"\t"):
         settings["separator"] = "\t"
-    kind = source.format or formats.detect_format(
-        file, text_column=column, encoding=source.encoding
-    )
+    kind = formats.detect_format(file, text_column=column, **settings)
     if kind in formats.COUNT_FORMATS:
         counts = formats.read_corpus(file, vocabulary=vocabulary, **settings)
         note(f"Read the counts of {len(counts):,} documents.")
-        return Documents(None, counts, pd.DataFrame(index=range(len(counts))))
+        return Documents(None, counts, pd.DataFrame(counts.metadata, index=range(len(counts))))
     if vocabulary:
         raise ValueError(f"--vocabulary names the terms in a file of counts, but {file} is text.")
     table = None
-    if column is None and usual_column and kind not in ("lines", "folder"):
+    if column is None and usual_column and kind not in ("lines", "folder", "document"):
         with suppress(ValueError):
             table, column = formats.read_table(file, text_column=usual_column, **settings)
     if table is None:
         table, column = formats.read_table(file, text_column=column, **settings)
-    place = {"lines": ", one a line", "folder": ", one a file"}.get(kind)
+    place = {"lines": ", one a line", "folder": ", one a file", "document": ", one a file"}.get(
+        kind
+    )
+    place = place if source.divider is None else ", between dividing lines"
     note(f"Read {len(table):,} documents{place or f' from the column {column!r}'}.")
     return Documents(table.pop(column), None, table)
 

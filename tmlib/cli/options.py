@@ -21,15 +21,21 @@ class Source:
     file: Annotated[Path, Argument(help="A table, a text file, a folder of them, or counts.")]
     text_column: Annotated[str | None, Option(help="The column that holds the documents.")] = None
     format: Annotated[
-        str | None, Option(help="Such as csv or lines, if the name does not tell.")
+        str | None, Option(help="Such as csv, lines, document (one text) or dtm (counts).")
     ] = None
     encoding: Annotated[str | None, Option(help="Such as cp1252. By default, detected.")] = None
     header_line: Annotated[
         int | None, Option(min=0, help="The line of column names; 0 if none.")
     ] = None
+    data_line: Annotated[
+        int | None, Option(min=1, help="The first line of data, below any more headings.")
+    ] = None
     separator: Annotated[str | None, Option(help="The character between cells, or 'tab'.")] = None
     quotes: Annotated[bool | None, Option(help="Whether quotation marks enclose cells.")] = None
-    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None
+    sheet: Annotated[str | None, Option(help="The sheet of a workbook, or list in JSON.")] = None
+    divider: Annotated[
+        str | None, Option(help="A line that parts a file into documents, or 'blank'.")
+    ] = None
     vocabulary: Annotated[
         Path | None, Option(help="The words for a file of counts, one a line.")
     ] = None

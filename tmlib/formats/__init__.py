@@ -3,9 +3,10 @@
 from tmlib.formats.atomic import atomic_write
 from tmlib.formats.bags import write_ldac, write_uci
 from tmlib.formats.columns import column_as_numbers, find_column
-from tmlib.formats.detect import COUNT_FORMATS, TEXT_FORMATS, detect_format
+from tmlib.formats.detect import detect_format
 from tmlib.formats.genotypes import Genotypes, read_genotypes, read_structure
 from tmlib.formats.mallet import MalletState, read_mallet_state, write_mallet_state
+from tmlib.formats.options import COUNT_FORMATS, TEXT_FORMATS, TableOptions
 from tmlib.formats.read import read_corpus, read_table
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "TEXT_FORMATS",
     "Genotypes",
     "MalletState",
+    "TableOptions",
     "atomic_write",
     "column_as_numbers",
     "detect_format",

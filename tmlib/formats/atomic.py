@@ -27,9 +27,20 @@ def atomic_write(
 ) -> Iterator[IO[Any]]:
     """Open a new file that takes the place of `path` only once it is complete and on disk.
 
-    Mode "wb" takes bytes. Mode "w" takes text, and writes it as UTF-8 with line ends unchanged.
     An existing file keeps its permissions, and a symbolic link is followed. The drafts that killed
     writers left in the same folder are removed.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file to write.
+    mode : {"wb", "w"}
+        "wb" takes bytes. "w" takes text, and writes it as UTF-8 with line ends unchanged.
+
+    Yields
+    ------
+    file object
+        The draft, open for writing.
     """
     options: dict[str, Any] = {"encoding": "utf-8", "newline": ""} if mode == "w" else {}
     if os.path.exists(path) and not os.path.isfile(path):  # a pipe or device must not be replaced

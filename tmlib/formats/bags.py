@@ -87,7 +87,15 @@ def read_matrix_market(text: str) -> Corpus:
 
 
 def write_ldac(corpus: Corpus, path: FilePath) -> None:
-    """Write LDA-C, and the words to `path` + ".vocab". A name that ends in .gz is gzipped."""
+    """Write LDA-C, and the words to `path` + ".vocab".
+
+    Parameters
+    ----------
+    corpus : Corpus
+        The documents. Word order and metadata are not kept.
+    path : str or Path
+        Where to write. A name that ends in .gz is gzipped.
+    """
     lines = (
         " ".join([str(len(terms)), *map("{}:{}".format, terms, counts)]) + "\n"
         for terms, counts in _bags(corpus)
@@ -97,7 +105,15 @@ def write_ldac(corpus: Corpus, path: FilePath) -> None:
 
 
 def write_uci(corpus: Corpus, path: FilePath) -> None:
-    """Write UCI docword, and the words to `path` + ".vocab". A name ending in .gz is gzipped."""
+    """Write UCI docword, and the words to `path` + ".vocab".
+
+    Parameters
+    ----------
+    corpus : Corpus
+        The documents. Word order and metadata are not kept.
+    path : str or Path
+        Where to write. A name that ends in .gz is gzipped.
+    """
 
     def lines() -> Iterator[str]:
         yield f"{corpus.n_docs}\n{corpus.n_terms}\n{corpus.to_counts().nnz}\n"

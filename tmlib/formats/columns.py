@@ -39,7 +39,20 @@ def name_key(name: object) -> str:
 
 
 def find_column(table: Iterable[str], name: str) -> str:
-    """Return the table's own spelling of a column's name, given in any letter case."""
+    """Return the table's own spelling of a column's name, given in any letter case.
+
+    Parameters
+    ----------
+    table : DataFrame or iterable of str
+        A table, or the names of its columns.
+    name : str
+        The column that is wanted.
+
+    Returns
+    -------
+    str
+        Its name in the table. If no column or several match, ValueError lists them.
+    """
     names = list(table)
     matches = [name] if name in names else [n for n in names if name_key(n) == name_key(name)]
     if len(matches) > 1:
@@ -64,6 +77,20 @@ def column_as_numbers(
 
     An amount may have a currency, and be negative as in accounts: -$1.50, (1.50), 1.50- EUR.
     A percentage such as 12% is read as 12. Nothing is converted, so a column has one unit.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A table of n rows, such as `read_table` gives.
+    name : str
+        The column.
+    decimal : {".", ","}, optional
+        The decimal mark.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        The numbers, with NaN where one is missing.
     """
     if decimal not in (None, *_NUMBER):
         raise ValueError(f'decimal (--decimal) must be "." or ",", not {decimal!r}.')

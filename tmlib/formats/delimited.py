@@ -6,29 +6,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-import pandas as pd
-
-from tmlib.formats.header import SAMPLE_SIZE, Row, find_header, rows_to_table
+from tmlib.formats.header import SAMPLE_SIZE, Row, find_header
+from tmlib.formats.options import TableOptions
 
 SEPARATORS = ",;\t|"
 
 
-def read_delimited(
-    text: str,
-    text_column: str | None,
-    header_line: int | None,
-    separator: str | None,
-    quotes: bool | None,
-) -> tuple[pd.DataFrame, str]:
-    """Read a table, with the separator that best explains its first rows unless one is given."""
-    if separator is not None and len(separator) != 1:
-        raise ValueError(f"separator (--separator) must be one character, not {separator!r}.")
+def delimited_rows(text: str, options: TableOptions) -> tuple[list[Row], str]:
+    """Return the rows and the separator: the one given, or that best explains the first rows."""
+    text_column, quotes = options.text_column, options.quotes
 
     def fit(candidate: str) -> tuple[bool, bool, float, int]:
         with suppress(ValueError):
             rows = list(islice(_rows(text, candidate, quotes, strict=False), SAMPLE_SIZE))
-            header = find_header(rows, text_column, header_line)
-            agreement = sum(len(row.cells) == len(header.cells) for row in rows) / len(rows)
+            header = find_header(rows, text_column, options.header_line)
+            agreement = sum(row.fits(header) for row in rows) / len(rows)
             is_named, is_split = header.names(text_column), header.width > 1
             # Any absent character explains a file as one column, which counts only if it is named.
             agreement *= is_named or is_split
@@ -37,14 +29,13 @@ def read_delimited(
 
     cell_limit = csv.field_size_limit(2**31 - 1)
     try:
-        separator = separator or max(SEPARATORS, key=fit)
+        separator = options.separator or max(SEPARATORS, key=fit)
         rows = list(_rows(text, separator, quotes, strict=True))
     finally:
         csv.field_size_limit(cell_limit)
     if separator == "\t" and quotes is None:
         _refuse_swallowed_rows(rows, text)
-    # Where semicolons part the cells, 1.234 may well mean 1234.
-    return rows_to_table(rows, text_column, header_line, point_is_decimal=separator != ";")
+    return rows, separator
 
 
 def _rows(text: str, separator: str, quotes: bool | None, strict: bool) -> Iterator[Row]:
@@ -81,6 +72,5 @@ def _refuse_swallowed_rows(rows: list[Row], text: str) -> None:
                 raise ValueError(
                     f"Lines {row.line} to {row.line + n_breaks} may be one row with a quoted cell, "
                     "or a row each. Give quotes=True (--quotes) for the first, or "
-                    "quotes=False (--no-quotes) if quotation "
-                    "marks are ordinary text."
+                    "quotes=False (--no-quotes) if quotation marks are ordinary text."
                 )

@@ -1,19 +1,25 @@
-"""Tell which format a file has, from its name or its first lines."""
+"""Open a file or a folder, and tell its format from its name or its first lines."""
 
+import csv
 import re
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from tmlib.formats import documents, mallet
-from tmlib.formats.files import FilePath, naming, plain_name, read_text
-
-TEXT_FORMATS = ("folder", "lines", "csv", "tsv", "excel", "jsonl")
-COUNT_FORMATS = ("ldac", "uci", "mm", "mallet")
+from tmlib.formats import containers, documents, mallet, tagged
+from tmlib.formats.delimited import SEPARATORS
+from tmlib.formats.files import FilePath, decode, naming, plain_name, read_bytes, suffix
+from tmlib.formats.header import SAMPLE_SIZE
+from tmlib.formats.options import COUNT_FORMATS, TEXT_FORMATS, TableOptions
+from tmlib.formats.records import JSON_OPENING
 
 _SUFFIXES = {
     "csv": [".csv"],
     "tsv": [".tsv", ".tab"],
     "excel": [".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"],
     "jsonl": [".jsonl", ".ndjson", ".json"],
+    "parquet": [".parquet"],
+    "tagged": [".ris", ".nbib", ".ciw"],
+    "document": list(documents.EXTRACTORS),
     "ldac": [".ldac", ".lda-c", ".blei"],
     "uci": [".uci"],
     "mm": [".mm", ".mtx"],
@@ -24,46 +30,123 @@ _OPENINGS = {
     "uci": r"([ \t]*\d+[ \t]*\n){3}\s*\d+[ \t]+\d+[ \t]+\d",
     "mm": r"%%MatrixMarket",
     "mallet": mallet.HEADER,
-    "jsonl": r'\s*\{\s*"',
+    "jsonl": JSON_OPENING,
+    "tagged": tagged.OPENING,
+}
+_CONVERT = "Convert it to STRUCTURE's format, as `plink --recode structure` does."
+_NOT_TEXTS = {
+    (".str", ".stru"): "It holds genotypes in STRUCTURE's format, and no texts. In Python, read it "
+    "with tmlib.formats.read_structure and fit tmlib.Admixture.",
+    (".vcf", ".bcf"): f"It holds genotypes in VCF, which tmlib does not read. {_CONVERT}",
+    (".bed", ".ped"): f"It holds genotypes for PLINK, which tmlib does not read. {_CONVERT}",
+    (".doc", ".rtf", ".odt", ".pages"): "tmlib does not read this kind of file. Save it as .docx.",
+    (".sav", ".dta", ".rds", ".sqlite", ".db"): "tmlib does not read this kind of file. Export "
+    "its table as CSV.",
+    (".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz", ".zst"): "tmlib opens only zip and gzip "
+    "archives. Unpack it first.",
 }
 
 
-def detect_format(
-    path: FilePath, *, text_column: str | None = None, encoding: str | None = None
-) -> str:
-    """Name the format in which `read_corpus` would read this file or folder."""
+class Opened(NamedTuple):
+    """A format, and what its reader takes: text, bytes, or a list of files."""
+
+    format: str
+    contents: Any
+
+
+def detect_format(path: FilePath, **options: Any) -> str:
+    """Name the format in which `read_corpus` would read this file or folder.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file or folder.
+    **options
+        The fields of `TableOptions`.
+
+    Returns
+    -------
+    str
+        One of `TEXT_FORMATS` and `COUNT_FORMATS`.
+    """
     with naming(path):
-        return _format_by_name(Path(path)) or open_as(Path(path), None, encoding, text_column)[0]
+        given = TableOptions(**options)
+        known = "folder" if Path(path).is_dir() else given.format or _format_by_name(str(path))
+        return known or open_as(Path(path), given).format
 
 
-def _format_by_name(path: Path) -> str | None:
+def open_as(path: Path, options: TableOptions) -> Opened:
+    """Open a file. An archive of one file stands for that file, and any other for a folder."""
     if path.is_dir():
-        return "folder"
-    name = plain_name(path).lower()
-    by_suffix = (format for format, ends in _SUFFIXES.items() if name.endswith(tuple(ends)))
-    return next(by_suffix, "uci" if name.startswith("docword.") else None)
+        files = containers.list_folder(path)
+    elif suffix(path.name) == ".zip":
+        files = containers.list_zip(read_bytes(path))
+    else:
+        files = {path.name: lambda: read_bytes(path)}
+    if path.is_dir() or len(files) != 1 or options.format == "folder":
+        if options.format not in (None, "folder", "document"):
+            raise ValueError(
+                f"Only one file can be read as {options.format}. Name it, unzipped if need be."
+            )
+        return Opened("folder", files)
+
+    [(name, read)] = files.items()
+    format = options.format or _format_by_name(name)
+    if options.divider is not None:
+        if format not in (None, "document"):
+            raise ValueError(f"divider (--divider) parts running text, but this is {format}.")
+        format = "document"
+    if format == "document":
+        return Opened(format, files)
+    if format is None:
+        refuse_by_name(name)
+    if format in ("excel", "parquet") or (format, _format_by_name(name)) == ("dtm", "excel"):
+        return Opened(format, read())
+    text = decode(read(), options.encoding, has_words=format not in ("ldac", "uci"))
+    return Opened(format or _format_by_text(name, text, options), text)
 
 
-def open_as(
-    path: Path, format: str | None, encoding: str | None, text_column: str | None
-) -> tuple[str, str]:
-    """Return the format and, unless it is a folder or a workbook, the file's text."""
-    formats = ", ".join(TEXT_FORMATS + COUNT_FORMATS)
-    if format not in (None, *TEXT_FORMATS, *COUNT_FORMATS):
-        raise ValueError(f"format (--format) must be one of {formats}, not {format!r}.")
-    format = format or _format_by_name(path)
-    if format in ("folder", "excel"):
-        return format, ""
-    text = read_text(path, encoding, has_words=format not in ("ldac", "uci"))
-    for candidate, opening in _OPENINGS.items():
-        if not format and re.match(opening, text):
-            format = candidate
-    if not format and text_column is not None:  # Excel saves "Unicode text" as a table in a .txt
-        format = "csv"
-    if not format and not documents.has_text_suffix(path):
+def refuse_by_name(name: str) -> None:
+    """Say what to do with a well-known kind of file that holds no texts, or that we cannot read."""
+    for suffixes, advice in _NOT_TEXTS.items():
+        if suffix(name) in suffixes:
+            raise ValueError(advice)
+
+
+def _format_by_name(name: str) -> str | None:
+    by_suffix = (format for format, ends in _SUFFIXES.items() if suffix(name) in ends)
+    is_docword = plain_name(Path(name)).lower().startswith("docword.") and suffix(name) != ".zip"
+    return next(by_suffix, "uci" if is_docword else None)
+
+
+def _format_by_text(name: str, text: str, options: TableOptions) -> str:
+    for format, opening in _OPENINGS.items():
+        if re.match(opening, text):
+            return format
+    if (options.text_column, options.header_line, options.separator) != (None, None, None):
+        return "csv"
+    if suffix(name) not in documents.TEXT_SUFFIXES:
+        formats = ", ".join(TEXT_FORMATS + COUNT_FORMATS)
         raise ValueError(
             f"The name does not tell its format. Give format (--format) as one of {formats}."
         )
-    if not format and re.match(r"(.*\t)?text(\t.*)?\n.*\t", text, re.IGNORECASE):
-        format = "tsv"
-    return format or "lines", text
+    lines = text[: 2**16].split("\n")[:1000]
+    if format := _table_format([line for line in lines[:SAMPLE_SIZE] if line.strip()]):
+        return format
+    documents.refuse_wrapped(lines)
+    return "lines"
+
+
+def _table_format(lines: list[str]) -> str | None:
+    """Know a table by tabs on most lines, or by a first line of bare names that the rest match."""
+    if len(lines) < 2:
+        return None
+    is_named = re.fullmatch(r"(.*\t)?text(\t.*)?", lines[0], re.IGNORECASE) and "\t" in lines[1]
+    if is_named or sum("\t" in line.lstrip() for line in lines) > 0.8 * len(lines):
+        return "tsv"
+    for separator in SEPARATORS.replace("\t", ""):
+        if separator in lines[0] and f"{separator} " not in lines[0]:
+            widths = [len(cells) for cells in csv.reader(lines, delimiter=separator)]
+            if widths.count(widths[0]) > 0.8 * len(widths) and widths[0] > 1:
+                return "csv"
+    return None

@@ -1,81 +1,109 @@
-"""Documents without a header row: JSON Lines, one a line, or one a file."""
+"""Running text: a document a line, a document a file, or documents between dividing lines."""
 
-import glob
-import json
+import re
 import warnings
-from pathlib import Path
-from typing import Any
+from itertools import groupby, pairwise
 
 import pandas as pd
 
+from tmlib.formats import containers
 from tmlib.formats.columns import listing
-from tmlib.formats.files import check_size, naming, plain_name, read_text, split_lines
+from tmlib.formats.files import check_size, decode, naming, split_lines, suffix
 from tmlib.formats.header import columns_to_table
+from tmlib.formats.options import TableOptions
 
 TEXT_SUFFIXES = {"", ".md", ".rst", ".text", ".txt"}
-
-# Numbers stay as written, and are then typed as those of a CSV file are.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
-
-
-def read_json_lines(text: str, text_column: str | None) -> tuple[pd.DataFrame, str]:
-    """Read an object a line, or one array of objects. A null or absent value is an empty cell."""
-    if text.lstrip().startswith("[") and not text.rstrip().endswith("}"):
-        unit, records = "record", dict(enumerate(_decode(text, 1), 1))
-    else:
-        lines = enumerate(text.split("\n"), 1)
-        unit, records = "line", {n: _decode(line, n) for n, line in lines if line.strip()}
-    for place, record in records.items():
-        if not isinstance(record, dict):
-            raise ValueError(f'{unit.title()} {place} is not an object such as {{"text": "..."}}.')
-    columns = {
-        key: ["" if record.get(key) is None else record[key] for record in records.values()]
-        for key in dict.fromkeys(key for record in records.values() for key in record)
-    }
-    return columns_to_table(columns, pd.Index(list(records), name=unit), text_column)
+EXTRACTORS = {".docx": containers.word_text, ".pdf": containers.pdf_text}
+WIDEST_MARGIN = 132  # characters; no program wraps its lines later
 
 
-def _decode(text: str, line: int) -> Any:
-    try:
-        return _DECODER.decode(text)
-    except json.JSONDecodeError as error:
-        place = f"Line {line + error.lineno - 1}, character {error.colno}"
-        raise ValueError(f"{place}, is not valid JSON ({error.msg}).") from None
-    except RecursionError:
-        raise ValueError(f"Line {line} is nested too deeply.") from None
-
-
-def read_lines(text: str, text_column: str | None) -> tuple[pd.DataFrame, str]:
+def read_lines(text: str, options: TableOptions) -> tuple[pd.DataFrame, str]:
     """Read a document a line. A blank line before the last document is an empty one."""
     lines = split_lines(text)
     index = pd.RangeIndex(1, len(lines) + 1, name="line")
-    return columns_to_table({"text": lines}, index, text_column)
+    return columns_to_table({"text": lines}, index, options.text_column)
 
 
-def read_folder(
-    folder: Path, text_column: str | None, encoding: str | None
-) -> tuple[pd.DataFrame, str]:
-    """Read every text file that is not hidden, at any depth, in the order of their paths."""
-    paths: list[str] = []
-    others: list[str] = []
-    for path in map(Path, glob.glob("**", root_dir=folder, recursive=True)):
-        if not (folder / path).is_dir():
-            (paths if has_text_suffix(path) else others).append(path.as_posix())
-    if not paths:
-        raise ValueError("The folder has no .txt files. To read a table, name its file.")
+def refuse_wrapped(lines: list[str]) -> None:
+    """Refuse prose in which many lines break off at one margin, in the middle of a sentence."""
+    lengths = sorted(len(line.rstrip()) for line in lines if line.strip())
+    if not lengths or (margin := lengths[int(0.95 * len(lengths))]) > WIDEST_MARGIN:
+        return
+    broken = [
+        number
+        for number, (line, following) in enumerate(pairwise(map(str.rstrip, lines)), 1)
+        if len(line) > 0.75 * margin and line[-1] not in ".!?" and following.lstrip()[:1].islower()
+    ]
+    # Titles and lists of words have no full stops, and no sentence starts within a line.
+    n_sentences = sum(bool(re.search(r"\w\w[.!?] +[^\W\da-z]", line)) for line in lines)
+    if len(broken) >= max(3, len(lengths) / 5) and n_sentences >= max(2, len(broken) / 10):
+        raise ValueError(
+            f"Its lines are wrapped: a sentence runs on from line {broken[0]} to the next, so a "
+            "line is not a document. If it holds several records, give the line that parts them as "
+            'divider (--divider), such as "1 of 50 DOCUMENTS", or "blank" for blank lines. If it '
+            'is one text, give format="document" (--format document). For a document a line all '
+            'the same, give format="lines" (--format lines).'
+        )
+
+
+def read_folder(files: containers.Files, options: TableOptions) -> tuple[pd.DataFrame, str]:
+    """Read the text, Word and PDF files among these, and name any others."""
+    documents = {
+        name: files[name] for name in files if suffix(name) in {*TEXT_SUFFIXES, *EXTRACTORS}
+    }
+    others = sorted(files.keys() - documents.keys())
+    tables = [name for name in others if re.search("csv|tsv|xls|json|parquet", suffix(name))]
+    if len(tables) >= len(documents):  # a README beside a table is no corpus
+        raise ValueError(
+            f"It holds tables: {listing(tables)}. Name the one to read, unzipped if need be."
+            if tables
+            else "It has no .txt files, and no .docx or .pdf files."
+        )
     if others:
-        warnings.warn(f"Left out files that are not plain text: {listing(others)}.", stacklevel=2)
-    texts, size = [], 0
-    ids = sorted(paths)
-    for name in ids:
+        warnings.warn(
+            f"Left out files that are not plain text, Word or PDF: {listing(others)}.", stacklevel=2
+        )
+    return read_files(documents, options)
+
+
+def read_files(files: containers.Files, options: TableOptions) -> tuple[pd.DataFrame, str]:
+    """Read each file as one document, or as several if there is a divider, in order of path."""
+    texts, size = {}, 0
+    for name in sorted(files):
         with naming(name):
-            texts.append(read_text(folder / name, encoding))
-        check_size(size := size + len(texts[-1]))
-    folders = [name.rpartition("/")[0] for name in ids]
-    columns = {"id": ids} | ({"folder": folders} if any(folders) else {}) | {"text": texts}
-    return columns_to_table(columns, pd.RangeIndex(len(ids)), text_column)
+            data, extract = files[name](), EXTRACTORS.get(suffix(name))
+            texts[name] = extract(data) if extract else decode(data, options.encoding)
+        check_size(size := size + len(texts[name]))
+    if scans := [name for name in texts if suffix(name) == ".pdf" and not texts[name].strip()]:
+        problem = f"No text was found in {listing(scans)}. A scan needs OCR first, as by ocrmypdf."
+        if len(scans) == len(texts):
+            raise ValueError(problem)
+        warnings.warn(problem, stacklevel=2)
+
+    parts = {name: _divide(text, options.divider) for name, text in texts.items()}
+    if options.divider is not None and all(parts[name] == [texts[name]] for name in texts):
+        raise ValueError(
+            f"No line reads {options.divider!r}. Give a whole line as divider (--divider)."
+        )
+    ids = [name for name in parts for _ in parts[name]]
+    columns = {"id": ids}
+    if any(folders := [name.rpartition("/")[0] for name in ids]):
+        columns["folder"] = folders
+    if options.divider is not None:
+        columns["part"] = [str(i + 1) for each in parts.values() for i in range(len(each))]
+    columns["text"] = [part for each in parts.values() for part in each]
+    return columns_to_table(columns, pd.RangeIndex(len(ids)), options.text_column)
 
 
-def has_text_suffix(path: Path) -> bool:
-    """Whether the name is that of a plain text file."""
-    return Path(plain_name(path)).suffix.lower() in TEXT_SUFFIXES
+def _divide(text: str, divider: str | None) -> list[str]:
+    """Cut a text at the dividing lines, which are dropped. So are parts with nothing in them."""
+    if divider is None:
+        return [text]
+
+    def shape(line: str) -> str:
+        return re.sub(r"\d+([.,]\d+)*", "0", " ".join(line.casefold().split()))
+
+    wanted = "" if divider == "blank" else shape(divider)
+    runs = groupby(text.split("\n"), lambda line: shape(line) == wanted)
+    parts = ("\n".join(lines) for is_divider, lines in runs if not is_divider)
+    return [part for part in parts if part.strip()] or [""]

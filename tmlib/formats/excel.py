@@ -1,19 +1,22 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import zipfile
 from typing import Any
 
-import pandas as pd
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
-
 from tmlib.formats.columns import listing
-from tmlib.formats.header import SAMPLE_SIZE, Row, rows_to_table
+from tmlib.formats.containers import list_zip
+from tmlib.formats.header import SAMPLE_SIZE, Row
+from tmlib.formats.options import TableOptions
 
 
-def read_excel(
-    data: bytes, text_column: str | None, header_line: int | None, sheet: str | None
-) -> tuple[pd.DataFrame, str]:
+def workbook_rows(data: bytes, options: TableOptions) -> list[Row]:
     """Read the named sheet, or else the only one that has the text column."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    sheet = options.sheet
+    if zipfile.is_zipfile(io.BytesIO(data)):
+        list_zip(data)  # it is an archive, and has an archive's limits
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if sheet is not None and sheet not in book.sheet_names:
@@ -26,17 +29,17 @@ def read_excel(
         raise ValueError(f"It is empty, damaged, locked or not a workbook ({error}).") from None
 
     def has_texts(name: str) -> bool:
-        return any(row.names(text_column) for row in sheets[name][:SAMPLE_SIZE])
+        return any(row.names(options.text_column) for row in sheets[name][:SAMPLE_SIZE])
 
     names = list(filter(has_texts, names)) or list(filter(sheets.get, names))
     if len(names) > 1:
         raise ValueError(
             f"Which sheet holds the documents? Give sheet (--sheet) as one of {listing(names)}."
         )
-    return rows_to_table(sheets[names[0]] if names else [], text_column, header_line)
+    return sheets[names[0]] if names else []
 
 
-def _rows(sheet: CalamineSheet) -> list[Row]:
+def _rows(sheet: Any) -> list[Row]:
     rows: list[Any] = sheet.to_python(preserve_errors=True)
     first_line = sheet.start[0] + 1 if sheet.start else 1
     spelt = (Row(line, list(map(_spell, row))) for line, row in enumerate(rows, first_line))

@@ -19,36 +19,49 @@ FilePath = str | os.PathLike[str]
 MAX_BYTES = MEMORY // 16
 
 
+class TooLarge(ValueError):
+    """Input that is past `MAX_BYTES`."""
+
+
 def read_bytes(path: Path) -> bytes:
     """Return a file's contents, uncompressed."""
-    contents = io.BytesIO()
     with open(path, "rb") as file:
-        stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
         check_size(path.stat().st_size)
-        try:
-            while chunk := stream.read(2**20):
-                contents.write(chunk)
-                check_size(contents.tell())
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise ValueError(f"The gzip file is damaged or cut short ({error}).") from None
+        return read_stream(file)
+
+
+def read_stream(file: io.BufferedReader) -> bytes:
+    """Read an open file, and unpack it if it is gzipped, stopping at the limit."""
+    contents = io.BytesIO()
+    stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+    try:
+        while chunk := stream.read(2**20):
+            contents.write(chunk)
+            check_size(contents.tell())
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"The compressed file is damaged or cut short ({error}).") from None
     return contents.getvalue()
 
 
 def check_size(n_bytes: int) -> None:
     """Refuse more text than this machine can read."""
     if n_bytes > MAX_BYTES:
-        raise ValueError(
+        raise TooLarge(
             f"Too large: the limit is {MAX_BYTES / 1e6:,.0f} MB uncompressed, "
             "a sixteenth of this machine's memory."
         )
 
 
-def read_text(path: Path, encoding: str | None = None, *, has_words: bool = True) -> str:
-    """Return a file's text, with every line ending in a plain newline.
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """Return a file's text."""
+    return decode(read_bytes(path), encoding)
+
+
+def decode(data: bytes, encoding: str | None, *, has_words: bool = True) -> str:
+    """Return the text of some bytes, with every line ending in a plain newline.
 
     An accent may come anywhere among words, but a file of numbers shows its encoding at the start.
     """
-    data = read_bytes(path)
     # Plain ASCII can pass for UTF-7 or HZ, in which nobody saves a corpus.
     encoding = encoding or chardet.detect(
         data,
@@ -92,10 +105,16 @@ def plain_name(path: Path) -> str:
     return path.stem if path.suffix.lower() == ".gz" else path.name
 
 
+def suffix(name: str) -> str:
+    """Return the end of a file's name, such as ".csv", in lower case and before any .gz."""
+    return Path(plain_name(Path(name))).suffix.lower()
+
+
 @contextmanager
 def naming(source: object) -> Iterator[None]:
     """Put the name of the file in front of any complaint about it."""
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"{source}: {error}") from None
+        message = str(error).removeprefix(f"{Path(str(source)).name}: ")  # name it once
+        raise ValueError(f"{source}: {message}") from None

@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 
 from tmlib import checks
 from tmlib.formats.columns import MISSING, listing, name_key, typed_column
-from tmlib.formats.files import FilePath, naming, read_text
+from tmlib.formats.detect import refuse_by_name
+from tmlib.formats.files import FilePath, naming, read_text, suffix
 from tmlib.formats.read import read_table
 
 _ALLELE = re.compile(r"(-?[0-9]{1,9})(\.0+)?")
 _COPY_OF_LOCUS = re.compile(r"(.+?)[ _.-]([1-9])")
+_NO_NEIGHBOUR = re.compile(r"-1(\.0*)?([eE]\+?0+)?")  # the map distance of the first locus
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +58,27 @@ def read_genotypes(
     """Read a CSV file or a workbook with a row for each individual.
 
     A locus has a column for each copy, headed like `fca8_1` and `fca8_2` (or `fca8.1`, `fca8-1`,
-    `fca8 1`). The other columns, `id_column` among them, become the metadata. An allele is a whole
-    number; an empty cell, "NA" and the number `missing` stand for one that was not observed.
-    By default that number is -9, and a file in which 0 seems to mean missing is refused.
-    `options` are those of `read_table`, such as `sheet` and `separator`.
+    `fca8 1`). An allele is a whole number; an empty cell or "NA" is one that was not observed.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file.
+    id_column : str
+        The column that names the individuals.
+    ploidy : int
+        The number of copies of each locus.
+    missing : int, optional
+        The code for an allele that was not observed. By default it is -9, and a file in which 0
+        seems to mean missing is refused.
+    **options
+        The fields of `TableOptions`, such as `sheet` and `separator`.
+
+    Returns
+    -------
+    Genotypes
+        Its alleles have shape (n_individuals, n_loci, ploidy). The other columns, `id_column`
+        among them, are its metadata.
     """
     table, id_column = read_table(path, text_column=id_column, **options)
     with naming(path):
@@ -110,21 +129,46 @@ def read_structure(
 ) -> Genotypes:
     """Read an input file of the program STRUCTURE.
 
-    An individual has a row for each copy of its loci or, with `one_row`, a single row on which a
-    locus's copies lie side by side. The loci are the last columns. Those before them become the
-    metadata: `id`, `pop`, `column 3` and so on. The file does not say where the loci start, so give
-    `n_loci`, unless its first line names them and no other column. A line of map distances below
-    that is skipped, and so is an opening comment that starts with "# ". Double quotes are ignored.
-    `missing` is as in `read_genotypes`.
+    The loci are the last columns. A first line may name them. A line of map distances below that is
+    skipped, and so is an opening comment that starts with "# ". Double quotes are ignored.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file.
+    n_loci : int, optional
+        The number of loci. It is needed unless the first line names them and no other column, or
+        heads their copies like `fca8_1` and `fca8_2`.
+    ploidy : int
+        The number of copies of each locus.
+    one_row : bool
+        False if an individual has a row for each copy. True if it has a single row, on which a
+        locus's copies lie side by side.
+    missing : int, optional
+        As in `read_genotypes`.
+    encoding : str, optional
+        Such as "cp1252". By default it is detected.
+
+    Returns
+    -------
+    Genotypes
+        Its alleles have shape (n_individuals, n_loci, ploidy). The columns before the loci are
+        its metadata: "id", "pop", "column 3" and so on.
     """
     with naming(path):
         checks.sizes(ploidy=ploidy, n_loci=1 if n_loci is None else n_loci)
-        lines = enumerate(read_text(Path(path), encoding).replace('"', "").split("\n"), 1)
-        rows = {number: line.split() for number, line in lines if line.strip()}
-        if not rows:
-            raise ValueError("It is empty.")
+        rows = _read_rows(Path(path), encoding)
         _refuse_totals(rows[max(rows)][0], max(rows))
         loci, is_counted = _take_header(rows), n_loci is not None
+        if paired := _paired_names(loci or [], ploidy, rows):
+            if one_row and n_loci in (None, len(paired)):
+                loci = paired
+            elif not one_row and len({row[0] for row in rows.values()}) == len(rows):
+                raise ValueError(
+                    "The first line heads a column for each copy of a locus, and no id is "
+                    "repeated, so this is STRUCTURE's layout of one row an individual. Give "
+                    "one_row=True."
+                )
         n_loci = n_loci or len(loci or ())
         if not n_loci:
             raise ValueError("Give the number of loci as n_loci: no line names the loci.")
@@ -165,6 +209,22 @@ def read_structure(
     return Genotypes(alleles, loci, pd.DataFrame(metadata, index=range(len(alleles))))
 
 
+def _read_rows(path: Path, encoding: str | None) -> dict[int, list[str]]:
+    """Give the cells of each line that is not blank, by its number."""
+    if suffix(path.name) not in (".str", ".stru"):
+        refuse_by_name(path.name)
+    lines = enumerate(read_text(path, encoding).replace('"', "").split("\n"), 1)
+    rows = {number: line.split() for number, line in lines if line.strip()}
+    if not rows:
+        raise ValueError("It is empty.")
+    if len(re.findall("[,;]", "".join(rows[max(rows)]))) > len(rows[max(rows)]):
+        raise ValueError(
+            "Commas or semicolons part its cells, so it is a table, such as GenAlEx's, and not in "
+            "STRUCTURE's format. Try read_genotypes."
+        )
+    return rows
+
+
 def _refuse_totals(last_id: str, line: int) -> None:
     if name_key(last_id) in ("total", "totals", "sum", "mean"):
         raise ValueError(f"Line {line}, {last_id!r}, is no individual. Remove it.")
@@ -172,18 +232,34 @@ def _refuse_totals(last_id: str, line: int) -> None:
 
 def _take_header(rows: dict[int, list[str]]) -> list[str] | None:
     """Remove a comment and the lines of locus names and of map distances; return the names."""
-    if rows[min(rows)][0] == "#":
+    top, width = rows[min(rows)], len(rows[max(rows)])
+    # fastStructure's individuals may start with # too, which fills the columns that it ignores.
+    if top[0] == "#" and not (len(top) == width and _ALLELE.fullmatch(top[-1])):
         del rows[min(rows)]
     if len(rows) < 2:
         return None
     first, second, *_ = rows
-    width = len(rows[max(rows)])
     if len(rows[first]) >= width and any(map(_ALLELE.fullmatch, rows[first])):
         return None
     loci = rows.pop(first)
-    if len(rows[second]) == len(loci) < width and rows[second][0] in ("-1", "-1.0"):
-        del rows[second]  # the first locus has no neighbour, so its distance is -1
+    if len(rows[second]) == len(loci) < width and _NO_NEIGHBOUR.fullmatch(rows[second][0]):
+        del rows[second]
     return loci
+
+
+def _paired_names(headings: list[str], ploidy: int, rows: dict[int, list[str]]) -> list[str]:
+    """Name the loci, if the last headings are like a_1, a_2, b_1, b_2 and too many to be loci."""
+    if ploidy == 1 or not rows or len(headings) * ploidy <= len(rows[max(rows)]):
+        return []
+    names: list[str] = []
+    for end in range(len(headings), ploidy - 1, -ploidy):
+        copies = [_COPY_OF_LOCUS.fullmatch(name) for name in headings[end - ploidy : end]]
+        found = [(copy[1], int(copy[2])) for copy in copies if copy]
+        if not found or found != [(found[0][0], i + 1) for i in range(ploidy)]:
+            break
+        names.append(found[0][0])
+    labels = headings[: len(headings) - len(names) * ploidy]
+    return [] if any(map(_COPY_OF_LOCUS.fullmatch, labels)) else names[::-1]
 
 
 def _as_cells(rows: dict[int, list[str]], n_rows: int, n_columns: int) -> NDArray[Any]:

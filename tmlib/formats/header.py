@@ -1,4 +1,4 @@
-"""Find the header and the text column among a sheet's rows, and make a table of them."""
+"""Find the header and the text column among a sheet's rows, and make a table of columns."""
 
 import re
 import warnings
@@ -26,6 +26,11 @@ class Row(NamedTuple):
     def width(self) -> int:
         """The number of cells up to the last that holds something."""
         return max((i + 1 for i, cell in enumerate(self.cells) if cell.strip()), default=1)
+
+    def fits(self, header: "Row") -> bool:
+        """Whether it has a cell for each heading, and nothing beyond. Empty last cells may vary."""
+        n_cells, most = len(self.cells), len(header.cells)
+        return n_cells == most or (header.width <= n_cells and self.width <= most)
 
     def names(self, text_column: str | None) -> bool:
         """Whether a cell holds the text column's name or, if that is not given, a usual one."""
@@ -64,42 +69,6 @@ def find_header(rows: Sequence[Row], text_column: str | None, header_line: int |
     return next(row for row in sample if row.width >= usual)
 
 
-def rows_to_table(
-    rows: Sequence[Row],
-    text_column: str | None,
-    header_line: int | None,
-    point_is_decimal: bool = True,
-) -> tuple[pd.DataFrame, str]:
-    """Return the rows below the header as a table, and the name of its text column."""
-    header = find_header(rows, text_column, header_line)
-    if header_line is None and header is not rows[0]:
-        warnings.warn(
-            f"Line {header.line} was taken for the header, and the lines above it for a title. "
-            "If that is wrong, give header_line (--header-line).",
-            stacklevel=2,
-        )
-    body = [row for row in rows if row.line > header.line]
-    least, most = header.width, len(header.cells)
-    for row in body:
-        if len(row.cells) < least or (len(row.cells) > most and row.width > most):
-            raise ValueError(
-                f"Line {row.line} has {len(row.cells)} cells, but the header has {most}. A cell "
-                "that holds the separator or a line break must be in double quotes."
-            )
-    columns: dict[str, list[str]] = {}
-    for i, name in enumerate(map(str.strip, header.cells)):
-        cells = [row.cells[i] if i < len(row.cells) else "" for row in body]
-        if name in columns and name_key(name) == name_key(text_column or "text"):
-            raise ValueError(f"Two columns are named {name!r}. Rename one.")
-        if name or any(map(str.strip, cells)):
-            name = name or f"column {i + 1}"
-            while name in columns:
-                name += f" ({i + 1})"
-            columns[name] = cells
-    lines = pd.Index([row.line for row in body], name="line")
-    return columns_to_table(columns, lines, text_column, point_is_decimal)
-
-
 def columns_to_table(
     columns: Mapping[str, Sequence[Any]],
     index: pd.Index,
@@ -124,25 +93,25 @@ def _guess_text(columns: Mapping[str, Sequence[Any]]) -> str:
     """Choose the column called "text", or the only one that could hold the documents."""
     if "text" in map(name_key, columns):
         return find_column(columns, "text")
-    prose = [name for name, cells in columns.items() if len(columns) == 1 or _is_prose(cells)]
+    prose = [name for name, cells in columns.items() if len(columns) == 1 or is_prose(cells)]
     usual = [name for name in prose or columns if name_key(name) in TEXT_NAMES]
     if len(usual) == 1:
         return usual[0]
     if len(prose) != 1:
         raise ValueError(
             "Which column holds the text? Give text_column (--text-column) as one of "
-            f"{listing(list(columns))}."
+            f"{listing(sorted(columns, key=lambda name: name not in prose))}."
         )
     if not re.fullmatch(r"column \d+", prose[0]):  # an unnamed column has no heading to doubt
         warnings.warn(
             f"The column headed {prose[0]!r:.60} was taken for the text. Give text_column "
-            "(--text-column) to confirm it, or header_line=0 (--header-line 0) if "
-            "that heading is itself a document.",
+            "(--text-column) to confirm it, or to name another.",
             stacklevel=2,
         )
     return prose[0]
 
 
-def _is_prose(cells: Sequence[Any]) -> bool:
+def is_prose(cells: Sequence[Any]) -> bool:
+    """Whether cells are long enough to be documents, and have spaces."""
     texts = [cell for cell in cells[:SAMPLE_SIZE] if isinstance(cell, str) and cell.strip()]
     return any(" " in text.strip() for text in texts) and mean(map(len, texts)) >= PROSE_LENGTH

@@ -18,8 +18,8 @@ from tmlib.formats.files import FilePath, naming, read_text, split_lines, write_
 HEADER = "#doc source pos typeindex type topic"
 
 _PRIORS = re.compile(rf"{HEADER} *\n#alpha :(.+)\n#beta :(.+)\n?")
-# The source is a file's name, which may hold spaces.
-_TOKEN = re.compile(r"(\d{1,18}) (.*?) \d+ (\d{1,18}) (\S+) (\d{1,18}) *")
+# The source is a file's name, which may hold spaces. A term may hold a no-break space.
+_TOKEN = re.compile(r"(\d{1,18}) (.*?) \d+ (\d{1,18}) ([^ ]+) (\d{1,18}) *")
 
 
 class MalletState(NamedTuple):
@@ -37,7 +37,21 @@ def read_mallet_state(
     """Read the file that MALLET's `--output-state` writes.
 
     It lists tokens only, so it lacks unused terms and any empty documents after the last token.
-    Give `n_docs` to restore those documents. Sources, if there are any, go to the metadata.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file, gzipped or not.
+    n_docs : int, optional
+        The number of documents, which restores the empty ones at the end.
+    encoding : str, optional
+        Such as "cp1252". By default it is detected.
+
+    Returns
+    -------
+    MalletState
+        The corpus, with any sources as its metadata; the assignments, of shape (n_tokens,); alpha,
+        of shape (K,); and beta.
     """
     with naming(path):
         return parse_state(read_text(Path(path), encoding), n_docs)
@@ -84,9 +98,22 @@ def parse_state(text: str, n_docs: int | None = None) -> MalletState:
 def write_mallet_state(
     corpus: Corpus, path: FilePath, assignments: ArrayLike, alpha: ArrayLike, beta: float
 ) -> None:
-    """Write a gzipped file for MALLET's `--input-state`. `alpha` has a value for each topic.
+    """Write a gzipped file for MALLET's `--input-state`.
 
     Terms are numbered as they first appear, as MALLET numbers them when it imports the same tokens.
+
+    Parameters
+    ----------
+    corpus : Corpus
+        The documents. No term may hold a space, a tab or a line break.
+    path : str or Path
+        Where to write.
+    assignments : array-like of shape (n_tokens,)
+        The topic of every token.
+    alpha : array-like of shape (K,)
+        The prior on a document's proportions.
+    beta : float
+        The prior on a topic's terms.
     """
     (alpha, beta), topics = _check_priors(alpha, beta), np.asarray(assignments)
     if topics.shape != (corpus.n_tokens,) or not np.isin(topics, range(len(alpha))).all():
@@ -97,7 +124,7 @@ def write_mallet_state(
     types, used = pd.factorize(corpus.words)
     words = [corpus.vocabulary[term] for term in used]
     for word in words:
-        if word.split() != [word]:
+        if not re.fullmatch(r"\S+", word, re.ASCII):
             raise ValueError(f"A state file cannot hold the term {word!r}. Write spaces as _.")
 
     def lines() -> Iterator[str]:

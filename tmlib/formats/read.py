@@ -2,141 +2,116 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from tmlib.corpus import Corpus, check_vocabulary
-from tmlib.formats import bags, documents, mallet
-from tmlib.formats.delimited import read_delimited
-from tmlib.formats.detect import COUNT_FORMATS, open_as
-from tmlib.formats.excel import read_excel
-from tmlib.formats.files import FilePath, naming, read_bytes
+from tmlib.formats import bags, documents, mallet, records, sheets, tagged
+from tmlib.formats.detect import Opened, open_as
+from tmlib.formats.files import FilePath, naming
+from tmlib.formats.options import COUNT_FORMATS, TableOptions
 from tmlib.formats.vocabulary import find_vocabulary, read_vocabulary
 from tmlib.text.selection import are_default_bounds
 from tmlib.text.words import Tokenizer
 
+_READERS: dict[str, Callable[[Any, TableOptions], tuple[pd.DataFrame, str]]] = {
+    "folder": documents.read_folder,
+    "document": documents.read_files,
+    "lines": documents.read_lines,
+    "csv": sheets.read_texts,
+    "tsv": sheets.read_texts,
+    "excel": sheets.read_texts,
+    "jsonl": records.read_json,
+    "parquet": records.read_parquet,
+    "tagged": tagged.read_tagged,
+}
+
 
 def read_corpus(
-    path: FilePath,
-    *,
-    text_column: str | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
-    header_line: int | None = None,
-    separator: str | None = None,
-    quotes: bool | None = None,
-    sheet: str | None = None,
-    vocabulary: Iterable[str] | FilePath | None = None,
-    **options: Any,
+    path: FilePath, *, vocabulary: Iterable[str] | FilePath | None = None, **options: Any
 ) -> Corpus:
-    """Read a file, gzipped or not, or a folder of text files. Documents keep their order.
-
-    A table's other columns, or the names of a folder's files, become the corpus's `metadata`.
+    """Read a file or a folder as a corpus, removing only what is asked.
 
     Parameters
     ----------
     path : str or Path
-        The file or folder.
-    text_column : str, optional
-        The column that holds the documents, in any letter case. By default it is "text", or else
-        the only column that could hold them.
-    format : str, optional
-        One of "folder", "lines", "csv", "tsv", "excel", "jsonl", "ldac", "uci", "mm" and "mallet".
-        By default the file's name or first lines tell.
-    encoding : str, optional
-        Such as "cp1252". By default chardet detects it.
-    header_line : int, optional
-        The line that names the columns, counted from 1, or 0 if none does. Unnamed columns are
-        called "column 1", "column 2" and so on.
-    separator : str, optional
-        The character between cells. By default it is whichever of , ; | and tab fits.
-    quotes : bool, optional
-        False if quotation marks in a CSV or TSV file are ordinary text. By default they enclose
-        cells, and a TSV file that makes sense both ways is refused.
-    sheet : str, optional
-        The sheet of a workbook. By default it is the only one with the text column.
+        The file, which may be zipped or gzipped, or a folder of text, Word and PDF files.
     vocabulary : sequence of str, or path, optional
         The terms to use, or a file with one a line. For a file of counts, a path names its ids.
         So does a list, unless the file has words of its own, which are then matched to the list.
     **options
-        `stop_words`, `keep_numbers`, `min_df`, `max_df`, `tokenizer` and `metadata`, as in
-        `Corpus.from_texts`.
+        The fields of `TableOptions`, such as `text_column` and `format`. Also `stop_words`,
+        `keep_numbers`, `min_df`, `max_df`, `tokenizer` and `metadata`, as in `Corpus.from_texts`.
+
+    Returns
+    -------
+    Corpus
+        The documents, in their order. A table's other columns, or the names of a folder's files,
+        are its `metadata`.
     """
     path, words_file = Path(path), None
     if isinstance(vocabulary, str | os.PathLike):
         words_file, vocabulary = Path(vocabulary), None
     with naming(path):
-        format, text = open_as(path, format, encoding, text_column)
-        if format in COUNT_FORMATS:
-            corpus = _read_counts(path, format, text, encoding, words_file, vocabulary)
+        names = options.keys() & {field.name for field in fields(TableOptions)}
+        layout = TableOptions(**{name: options.pop(name) for name in names})
+        opened = open_as(path, layout)
+        if opened.format in COUNT_FORMATS:
+            corpus = _read_counts(path, opened, layout, words_file, vocabulary)
             return _apply_options(corpus, **options)
-        table, column = _read_table(
-            path, format, text, text_column, encoding, header_line, separator, quotes, sheet
-        )
-    del text
+        table, column = _read_texts(opened, layout)
+    del opened
     texts = table.pop(column)
     if options.get("metadata") is None and not table.columns.empty:
         options["metadata"] = table.reset_index(drop=True)
     if words_file:
-        vocabulary = read_vocabulary(words_file, encoding)
+        vocabulary = read_vocabulary(words_file, layout.encoding)
     return Corpus.from_texts(texts, vocabulary=vocabulary, **options)
 
 
-def read_table(
-    path: FilePath,
-    *,
-    text_column: str | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
-    header_line: int | None = None,
-    separator: str | None = None,
-    quotes: bool | None = None,
-    sheet: str | None = None,
-) -> tuple[pd.DataFrame, str]:
-    """Return a table with a row for each document, and the name of its text column.
+def read_table(path: FilePath, **options: Any) -> tuple[pd.DataFrame, str]:
+    """Read a file or a folder of texts as a table. A file of counts is refused.
 
-    The arguments are those of `read_corpus`. For a file, the table's index is the line on which
-    each row starts. A file of counts has no table of texts, and is refused.
+    Parameters
+    ----------
+    path : str or Path
+        The file, which may be zipped or gzipped, or a folder of text, Word and PDF files.
+    **options
+        The fields of `TableOptions`, such as `text_column` and `format`.
+
+    Returns
+    -------
+    table : DataFrame
+        A row for each document, in order. Where a file has lines, the index is the line on which
+        each row starts.
+    text_column : str
+        The name of the column that holds the documents.
     """
-    path = Path(path)
     with naming(path):
-        format, text = open_as(path, format, encoding, text_column)
-        if format in COUNT_FORMATS:
+        layout = TableOptions(**options)
+        opened = open_as(Path(path), layout)
+        if opened.format in COUNT_FORMATS:
             raise ValueError("It holds counts of words and no texts. read_corpus reads it.")
-        return _read_table(
-            path, format, text, text_column, encoding, header_line, separator, quotes, sheet
-        )
+        return _read_texts(opened, layout)
 
 
-def _read_table(
-    path: Path,
-    format: str,
-    text: str,
-    text_column: str | None,
-    encoding: str | None,
-    header_line: int | None,
-    separator: str | None,
-    quotes: bool | None,
-    sheet: str | None,
-) -> tuple[pd.DataFrame, str]:
-    if format == "folder":
-        table, column = documents.read_folder(path, text_column, encoding)
-    elif format == "lines":
-        table, column = documents.read_lines(text, text_column)
-    elif format == "jsonl":
-        table, column = documents.read_json_lines(text, text_column)
-    elif format == "excel":
-        table, column = read_excel(read_bytes(path), text_column, header_line, sheet)
-    else:
-        table, column = read_delimited(text, text_column, header_line, separator, quotes)
+def _read_texts(opened: Opened, layout: TableOptions) -> tuple[pd.DataFrame, str]:
+    table, column = _READERS[opened.format](opened.contents, layout)
     # A row of totals or of units looks like this too.
     if empty := [row for row, cell in table[column].items() if not cell or cell.isspace()]:
+        advice = (
+            ' If blank lines part the documents, give divider="blank" (--divider blank). If the '
+            'file is one text, give format="document" (--format document).'
+        )
         warnings.warn(
             f"{len(empty):,} of {len(table):,} rows have no text and are kept as empty documents. "
-            f"The first is {table.index.name or 'row'} {empty[0]}.",
+            f"The first is {table.index.name or 'row'} {empty[0]}."
+            + advice
+            * (opened.format == "lines"),
             stacklevel=3,
         )
     return table, column
@@ -144,14 +119,15 @@ def _read_table(
 
 def _read_counts(
     path: Path,
-    format: str,
-    text: str,
-    encoding: str | None,
+    opened: Opened,
+    layout: TableOptions,
     words_file: Path | None,
     wanted: Iterable[str] | None,
 ) -> Corpus:
-    if format == "mallet":
-        corpus = mallet.parse_state(text).corpus
+    (format, text), encoding = opened, layout.encoding
+    if format in ("dtm", "mallet"):  # these spell out their words
+        is_table = format == "dtm"
+        corpus = sheets.read_counts(text, layout) if is_table else mallet.parse_state(text).corpus
         wanted = read_vocabulary(words_file, encoding) if words_file else wanted
         return corpus if wanted is None else corpus.with_vocabulary(wanted)
     words_file = words_file or find_vocabulary(path)

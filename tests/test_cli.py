@@ -504,13 +504,13 @@ SECRETS = "4111111111111111", "alice", "clinic", "zygote", "patients", "names"
 
 @pytest.mark.parametrize(
     "options",
-    ["--response y", "--response y --classes", ""],
+    ["--response y", "--response y --classes", "--header-line 1"],
 )
 def test_a_small_file_quotes_nothing(run, options):
     table = reviews()[["text"]].assign(y=[1, 2] * 20, to="alice@clinic.org")
     table["text"] += " Alice paid with 4111111111111111"
     table.loc[[0, 5], "text"] += " zygote"
-    header = bool(options)  # without one, the first document is taken for a heading
+    header = "--response" in options  # without one, the first document is taken for a heading
     table.to_csv("patients.csv", index=False, header=header)
     Path("names.txt").write_text("alice")
     options += " --stop-words english --stop-words names.txt --min-df 3"

@@ -46,7 +46,7 @@ def list_zip(data: bytes) -> Files:
         raise ValueError("Two of its files have the same name. Unzip it, and keep both.")
 
     def read(member: zipfile.ZipInfo) -> bytes:
-        with _reading("a zip archive"), io.BufferedReader(archive.open(member)) as file:  # type: ignore[type-var]
+        with _reading("a zip archive"), archive.open(member) as file:
             return read_stream(file)
 
     return {m.filename: partial(read, m) for m in members if not _is_hidden(Path(m.filename))}

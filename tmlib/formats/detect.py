@@ -100,7 +100,7 @@ def open_as(path: Path, options: TableOptions) -> Opened:
         return Opened(format, files)
     if format is None:
         refuse_by_name(name)
-    if format in ("excel", "parquet") or (format, _format_by_name(name)) == ("dtm", "excel"):
+    elif format in ("excel", "parquet") or (format, _format_by_name(name)) == ("dtm", "excel"):
         return Opened(format, read())
     text = decode(read(), options.encoding, has_words=format not in ("ldac", "uci"))
     return Opened(format or _format_by_text(name, text, options), text)
@@ -131,8 +131,8 @@ def _format_by_text(name: str, text: str, options: TableOptions) -> str:
             f"The name does not tell its format. Give format (--format) as one of {formats}."
         )
     lines = text[: 2**16].split("\n")[:1000]
-    if format := _table_format([line for line in lines[:SAMPLE_SIZE] if line.strip()]):
-        return format
+    if table := _table_format([line for line in lines[:SAMPLE_SIZE] if line.strip()]):
+        return table
     documents.refuse_wrapped(lines)
     return "lines"
 

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
 import chardet
 
@@ -30,7 +31,7 @@ def read_bytes(path: Path) -> bytes:
         return read_stream(file)
 
 
-def read_stream(file: io.BufferedReader) -> bytes:
+def read_stream(file: Any) -> bytes:
     """Read an open file, and unpack it if it is gzipped, stopping at the limit."""
     contents = io.BytesIO()
     stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file

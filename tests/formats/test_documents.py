@@ -43,6 +43,13 @@ def test_a_folder_is_read_in_order_with_its_names(tmp_path, spelt):
     }
 
 
+def test_texts_may_have_a_file_of_details_each(tmp_path):
+    for name in "a.txt", "a.json":
+        (tmp_path / name).write_text("x")
+    with pytest.warns(UserWarning, match="Left out.*'a.json'"):
+        assert read_table(tmp_path)[0]["id"].tolist() == ["a.txt"]
+
+
 def test_an_empty_folder_and_a_missing_file(tmp_path):
     with pytest.raises(ValueError, match="no .txt files"):
         read_corpus(tmp_path)
@@ -121,6 +128,7 @@ def test_a_divider_parts_every_file_of_a_folder(tmp_path):
     "contents",
     [
         "FN Export\nVR 1.0\nPT J\nAU Ng\nAU Li\nAB One\n   two\nER\n\nPT J\nAB Three\nER\nEF",
+        "PT J\nAU Ng\nAU Li\nAB\xa0One two\nER\nEF\n\ufeffFN Export\nVR 1.0\nPT J\nAB Three\nER",
         "TY  - JOUR\nAU  - Ng\nAU  - Li\nAB  - One\ntwo\nER  - \nTY  - JOUR\nAB  - Three\nER  -",
         "\nPMID- 1\nAU  - Ng\nAU  - Li\nAB  - One\n      two\n\nPMID- 2\nAB  - Three\n",
     ],

@@ -246,7 +246,7 @@ def test_the_headings_of_surveymonkey_are_no_respondents(save):
 
 
 @pytest.mark.parametrize(
-    "second", [["Number", "Start Date", "End Date", "Why?"], ["", "", "", "Réponse ouverte"]]
+    "second", [["1. Number", "Start Date", "End Date", "Why?"], ["", "", "", "Réponse ouverte"]]
 )
 def test_any_other_second_row_of_headings_is_named(save, second):
     rows = [["Id", "Start", "End", "text"], second, *ANSWERS]
@@ -286,7 +286,7 @@ def test_a_table_of_counts_is_named_and_then_read(inputs, save):
     for path, names in [
         (save("a.csv", expected.to_csv()), expected.index),
         (save("a.csv", numbered.astype(float).to_csv(sep=";")), numbered.index),
-        (save("a.csv", numbered.to_csv(index=False)), None),
+        (save("a.csv", numbered.to_csv(index=False).replace(",5,", ",5e+00,", 1)), None),
         (save("a.xlsx", workbook(a=[list(expected), *expected.to_numpy().tolist()])), None),
     ]:
         with pytest.raises(ValueError, match="document-term matrix.*--format dtm"):

@@ -14,7 +14,7 @@ from tmlib.formats.files import TooLarge, check_size, read_bytes, read_stream
 
 MAX_FILES = 1_000_000  # in a zip archive
 MAX_PAGES = 10_000  # in a PDF file
-MAX_CELLS = 100_000_000  # in a Parquet file
+MAX_CELLS = 100_000_000  # in a Parquet or JSON file
 
 Files = dict[str, Callable[[], bytes]]  # each file's path, and a function that reads it
 
@@ -87,8 +87,7 @@ def parquet_columns(data: bytes) -> dict[str, list[Any]]:
     parquet = _import_extra("pyarrow.parquet", "A Parquet file")
     with _reading("a Parquet file"):
         file = parquet.ParquetFile(io.BytesIO(data))
-    if (n_cells := file.metadata.num_rows * file.metadata.num_columns) > MAX_CELLS:
-        raise ValueError(f"It has {n_cells:,} cells, and the limit is {MAX_CELLS:,}.")
+    check_cells(file.metadata.num_rows, file.metadata.num_columns)
     check_size(sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups)))
     columns: dict[str, list[Any]] = {name: [] for name in file.schema_arrow.names}
     size = 0
@@ -98,6 +97,12 @@ def parquet_columns(data: bytes) -> dict[str, list[Any]]:
             for name, cells in batch.to_pydict().items():
                 columns[name] += cells
     return columns
+
+
+def check_cells(n_rows: int, n_columns: int) -> None:
+    """Refuse a table that is too large to lay out, however few of its cells are filled."""
+    if n_rows * n_columns > MAX_CELLS:
+        raise ValueError(f"It has {n_rows * n_columns:,} cells, and the limit is {MAX_CELLS:,}.")
 
 
 def _import_extra(module: str, what: str) -> Any:

@@ -53,12 +53,10 @@ def read_folder(files: containers.Files, options: TableOptions) -> tuple[pd.Data
     }
     others = sorted(files.keys() - documents.keys())
     tables = [name for name in others if re.search("csv|tsv|xls|json|parquet", suffix(name))]
-    if len(tables) >= len(documents):  # a README beside a table is no corpus
-        raise ValueError(
-            f"It holds tables: {listing(tables)}. Name the one to read, unzipped if need be."
-            if tables
-            else "It has no .txt files, and no .docx or .pdf files."
-        )
+    if tables and all(re.search("(?i)readme|licen[cs]e", name) for name in documents):
+        raise ValueError(f"It holds tables: {listing(tables)}. Name one, unzipped if need be.")
+    if not documents:
+        raise ValueError("It has no .txt files, and no .docx or .pdf files.")
     if others:
         warnings.warn(
             f"Left out files that are not plain text, Word or PDF: {listing(others)}.", stacklevel=2

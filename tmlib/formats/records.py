@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from tmlib.formats.columns import listing, name_key
-from tmlib.formats.containers import parquet_columns
+from tmlib.formats.containers import check_cells, parquet_columns
 from tmlib.formats.header import columns_to_table
 from tmlib.formats.options import TableOptions
 
@@ -108,6 +108,7 @@ def _records_in(value: Any, options: TableOptions) -> list[Any]:
     if all(isinstance(part, dict) for part in parts):
         rows = dict.fromkeys(key for part in parts for key in part)
         if wanted in map(name_key, value) or all(map(str.isdigit, rows)):  # column, then row
+            check_cells(len(rows), len(parts))
             return [{name: part.get(row) for name, part in value.items()} for row in rows]
         return [{"key": key} | part for key, part in value.items()]  # row, then column
     if not lists and all(isinstance(part, list) for part in parts):
@@ -127,6 +128,7 @@ def _lists_objects(cell: Any) -> bool:
 
 def _fields(records: list[Any]) -> Columns:
     names = dict.fromkeys(name for record in records for name in record)
+    check_cells(len(records), len(names))
     return {name: [record.get(name) for record in records] for name in names}
 
 

@@ -24,7 +24,7 @@ from tmlib.formats.options import TableOptions
 
 # A cell in the last row of headings that Qualtrics and SurveyMonkey write.
 _SURVEY_HEADING = re.compile(r"\{.ImportId.:|Open-Ended Response$")
-_COUNT = re.compile(r" *(\d{1,10}(\.0*)?)? *")
+_COUNT = re.compile(r" *(\d{1,10}(\.0*)?([eE]\+?0?\d)?)? *")  # R writes 100000 as 1e+05
 _LABEL_NAME = re.compile(r"column 1|unnamed: 0|((doc|document)[\W_]?)?id|docs?|document")
 
 Columns = dict[str, list[str]]
@@ -133,7 +133,7 @@ def _below_headings(body: list[Row]) -> list[Row]:
             for cell, *rest in zip(*(row.cells for row in body[:SAMPLE_SIZE]), strict=False)
             if all(re.fullmatch(r"[\d\s:/.,+TZ-]*\d[\sZAPM]*", other[:100]) for other in rest)
         ]
-        has_figures = any(re.fullmatch(r"\W*\d.{0,30}", cell) for cell in first)
+        has_figures = any(re.match(r"\W*\d(?!.*[^\W\d]{3})", cell) for cell in first)
         if not has_figures and (set(first) - MISSING or first.count("") >= 3):
             raise ValueError(
                 f"Line {body[0].line} looks like a second row of headings: it has no number or "

@@ -17,13 +17,14 @@ _UNDASHED = re.compile(r"([A-Z][A-Z0-9])(?: (.*))?")
 
 def read_tagged(text: str, options: TableOptions) -> tuple[pd.DataFrame, str]:
     """Read a row for each record and a column for each tag. A repeated tag's values are joined."""
+    text = text.replace("\ufeff", "").replace("\xa0", " ")  # exports may be joined, or pasted
     if not (first := _FIRST_TAG.search(text)):
         raise ValueError("No line starts a record, with the tag PT, TY or PMID.")
     tagged_line = _DASHED if "-" in first[0] else _UNDASHED
     records: dict[int, dict[str, list[str]]] = {}
     record: dict[str, list[str]] = {}  # takes what comes before the first record
     field: list[str] = []
-    for number, line in enumerate(text.replace("\ufeff", "").split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         if line.startswith(first[0]):
             record = records[number] = {}
         if not (match := tagged_line.fullmatch(line.rstrip())):

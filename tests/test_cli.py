@@ -2,6 +2,7 @@
 
 import csv
 import errno
+import html
 import io
 import os
 import re
@@ -76,7 +77,8 @@ def start(run, pytestconfig):
 
 def test_fit_says_what_it_removed_and_prints_the_topics(run):
     fit = run(f"fit train.csv {QUICK}")
-    assert "stop words (english); numbers and single letters" in fit.err
+    assert "function word (80): " in fit.err and "number (40): 1999" in fit.err
+    assert {"what": "the", "why": "function word", "count": "40"} in rows("m.removed.csv")
     assert fit.out == run("topics m.npz").out
     listed = [line.split()[2:] for line in run("topics m.npz --words 5").out.splitlines()[1:]]
     assert listed == tmlib.load("m.npz").top_words(5)
@@ -92,6 +94,14 @@ def test_fit_says_what_it_removed_and_prints_the_topics(run):
         ("猫 狗 经济\n中国 猫", "", "中国 狗 猫 经济"),
         ("the cat 42\nthe x", "--stop-words none --keep-numbers", "42 cat the x"),
         ("the cat dog\nthe Wolf", "--stop-words english --stop-words stop.txt", "cat"),
+        ("the cat dog\nthe Wolf", "--stop-words stop.txt", "cat"),
+        ("the cat dog\nthe Wolf", "--stop-words stop.txt --stop-words none", "cat the"),
+        ("the cat\nder Hund", "--stop-words none --stop-words German", "cat hund the"),
+        ("the cat\nder Hund", "--language english,german", "cat hund"),
+        ("the cat of us\nthe dog", "--keep the,us", "cat dog the us"),
+        ("the cat dog\nwolf", "--stop-words stop.txt --keep stop.txt", "cat dog wolf"),
+        ("the @cat 42\n@dog fox", "--skip handles --skip numbers", "42 cat dog fox"),
+        ("the cats\nthe mice", "--lemmas", "cat mouse"),
         ("cat dog\ncat wolf\ncat dog", "--min-df 2 --max-df 0.9", "dog"),
     ],
 )
@@ -102,6 +112,61 @@ def test_vocabulary_of_a_tiny_file(run, lines, options, vocabulary):
     model = tmlib.load("m.npz")
     assert model.vocabulary_ == vocabulary.split()
     assert len(model.doc_topic_) == len(lines.splitlines())
+
+
+def test_the_command_makes_the_corpus_that_prepare_makes(run):
+    texts = tmlib.datasets.state_of_the_union()["text"][::40].tolist()
+    pd.DataFrame({"text": texts + texts[:3]}).to_csv("a.csv", index=False)
+    said = run("fit a.csv --iterations 1 --phrases --out m.npz --keep zebra").err
+    model = tmlib.load("m.npz")
+    corpus = tmlib.prepare(texts + texts[:3], phrases=True, keep=["zebra"])
+    assert "united_states" in model.vocabulary_ and model.recipe_ == corpus.recipe
+    np.testing.assert_array_equal(model.corpus_.words, corpus.words)
+    assert corpus.summary() in said and corpus.n_copies == 3 and "of 'zebra'" in said
+    assert [row["what"] for row in rows("m.removed.csv")] == corpus.removed["what"].tolist()
+    run("report m.npz --out r.html")
+    page = Path("r.html").read_text("utf-8")
+    assert corpus.recipe.describe() in html.unescape(page) and "were kept: 3." in page
+
+
+def test_a_small_fit_leaves_no_list_of_removed_words(run):
+    run(f"fit train.csv {QUICK} --small")
+    assert {path.name for path in Path().iterdir()} == {"train.csv", "new.csv", "m.npz"}
+
+
+def test_the_list_of_removed_words_replaces_no_input(run):
+    Path("train.csv").rename("m.removed.csv")
+    assert "one of the input files" in run(f"fit m.removed.csv {QUICK}", 1).err
+
+
+@pytest.mark.parametrize("response", ["", "--response rating", "--response kind"])
+def test_split_texts_are_passages_in_every_output(run, response):
+    said = run(f"fit train.csv {QUICK} --split 8 {response}").err
+    model, table = tmlib.load("m.npz"), inferred(run, "train.csv")
+    assert ("too narrow" in said) == bool(response)
+    assert table["source_row"].tolist() == np.repeat(range(40), 3).tolist()
+    assert table["passage"].tolist() == [0, 1, 2] * 40
+    whole = table.groupby("source_row").agg({"passage_text": " ".join, "kind": "first"})
+    assert whole.values.tolist() == reviews()[["text", "kind"]].values.tolist()
+    np.testing.assert_allclose(table.filter(like="topic_"), model.doc_topic_)
+    assert "fitted to these documents" in run("evaluate m.npz train.csv", 1).err
+    scores = run("evaluate m.npz new.csv").out.split()
+    assert scores[:2] == ["passages", "30"] and (not response or float(scores[-1]) > 0.8)
+    run("report m.npz --out r.html --by kind")
+    row, page = table.iloc[model.typical_documents(1)[0, 0]], Path("r.html").read_text("utf-8")
+    assert f"passage {row.passage} of document {row.source_row}<" in page
+    assert row.passage_text in page and "too narrow to show" in page
+
+
+def test_split_needs_no_number_and_names_a_folders_files(run):
+    Path("books").mkdir()
+    for name, group in reviews().groupby("kind"):
+        Path(f"books/{name}.txt").write_text(" ".join(group["text"]))
+    run(f"fit --split books {QUICK}")
+    assert tmlib.load("m.npz").recipe_.split == 200
+    assert inferred(run, "books")["file"].tolist() == ["food.txt"] * 2 + ["sea.txt"] * 2
+    run("report m.npz --out r.html")
+    assert "passage 1 of sea.txt" in Path("r.html").read_text("utf-8")
 
 
 def test_a_real_corpus_is_pruned_and_keeps_every_document(run):
@@ -125,7 +190,9 @@ def test_infer_and_evaluate_match_the_library(run, small):
     new.loc[2:3, "story"] = "", "zebra zebra yak"
     new.drop(columns="rating").to_csv("new.csv", index=False)
     warnings = run("infer m.npz new.csv --out out.csv").err
-    assert "Warning: Dropped 3 of" in warnings and ".py" not in warnings
+    dropped = "Warning: Dropped 3 of 163 tokens (1.8%) that are not in the vocabulary. "
+    assert f"{dropped}The commonest: zebra, yak." in warnings and ".py" not in warnings
+    assert dropped in run("evaluate m.npz new.csv").err
     assert "R squared" not in run("evaluate m.npz new.csv").out
 
     model, table = tmlib.load("m.npz"), pd.read_csv("out.csv", dtype={"id": str})
@@ -293,6 +360,7 @@ def test_counts_without_words(run):
     assert "tokens dropped      3" in run("evaluate m.npz long.ldac").out
     assert "cannot read text" in run("infer m.npz new.csv", 1).err
     run("report m.npz --out report.html")
+    assert "--phrases needs texts" in run(f"fit train.ldac {QUICK} --phrases", 1).err
 
 
 @pytest.mark.parametrize(
@@ -312,6 +380,8 @@ def test_counts_without_words(run):
         (f"fit slips.csv {QUICK} --response rating", "line 7: 'good'"),
         (f"fit slips.csv {QUICK} --response kind", "--response has 1 class"),
         (f"fit slips.csv {QUICK} --response price", "(--decimal)"),
+        (f"fit train.csv {QUICK} --language elvish", "(--language) cannot be 'elvish'"),
+        (f"fit train.csv {QUICK} --skip all", "(--skip) cannot be 'all'"),
         ("name m.npz 0=foreign trade", "'trade' is not NUMBER=NAME"),
         ("name m.npz 0=sea 2=food", "no topic '2'"),
         ("topics m.npz --out m.npz", "one of the input files"),

@@ -9,7 +9,15 @@ from typer import Argument, Option
 
 import tmlib
 from tmlib.cli.messages import note
-from tmlib.cli.options import Checkpoint, Decimal, ModelFile, Source, reads_documents
+from tmlib.cli.options import (
+    Checkpoint,
+    Decimal,
+    ModelFile,
+    Source,
+    WithBareSplit,
+    Words,
+    with_groups,
+)
 from tmlib.defaults import N_ITER
 
 app = typer.Typer(
@@ -24,10 +32,11 @@ app = typer.Typer(
 Prior = Annotated[float | None, Option(help="Fix this prior. By default it is automatic.")]
 
 
-@app.command()
-@reads_documents
+@app.command(cls=WithBareSplit)
+@with_groups
 def fit(
     source: Source,
+    words: Words,
     out: Annotated[Path, Option(help="Where to save the model, such as model.npz.")],
     topics: Annotated[int, Option(min=1, help="The number of topics.")] = 10,
     response: Annotated[
@@ -38,20 +47,6 @@ def fit(
     ] = False,
     iterations: Annotated[int, Option(min=1, help="Sweeps; the first half is burn-in.")] = N_ITER,
     seed: Annotated[int, Option(min=0, help="The same seed gives the same model.")] = 0,
-    stop_words: Annotated[
-        list[str] | None,
-        Option(help="auto (the default), none, a language or a file of words. May be repeated."),
-    ] = None,
-    keep_numbers: Annotated[
-        bool, Option("--keep-numbers", help="Keep numbers and single letters.")
-    ] = False,
-    min_df: Annotated[
-        float | None,
-        Option(min=0, max=10**8, help="Drop words in fewer documents (a count or share)."),
-    ] = None,
-    max_df: Annotated[
-        float | None, Option(min=0, max=10**8, help="Drop words in more documents; 1 keeps all.")
-    ] = None,
     alpha: Prior = None,
     beta: Prior = None,
     threads: Annotated[int | None, Option(min=1, help="By default, one for each core.")] = None,
@@ -66,16 +61,20 @@ def fit(
     The file keeps an excerpt of each text and the other columns, unless it is --small.
     """
     from tmlib import checks
-    from tmlib.cli import documents, responses, running
-    from tmlib.cli.output import check_writable
+    from tmlib.cli import documents, preparing, responses, running
+    from tmlib.cli.output import check_writable, write_csv
     from tmlib.report import summary
 
     checks.whole_number("--topics", topics, 1, checks.MAX_TOPICS)
     given = {"alpha": alpha, "beta": beta}
     priors = {key: checks.number(f"--{key}", x) for key, x in given.items() if x is not None}
-    inputs = source.file, source.vocabulary, *(stop_words or [])
+    inputs = source.file, source.vocabulary, *(words.stop_words or []), *(words.keep or [])
     check_writable(out, *inputs)
     check_writable(checkpoint, *inputs, option="--checkpoint")
+    removed_file = None  # it quotes the texts, which a small fit must not leave behind
+    if not small and (out.is_file() or not out.exists()):
+        removed_file = out.with_suffix(".removed.csv")
+        check_writable(removed_file, *inputs, option="The list of removed words")
     if classes and response is None:
         raise typer.BadParameter("it needs --response.", param_hint="--classes")
     data = documents.read(source)
@@ -84,13 +83,19 @@ def fit(
     if response is not None:
         response = responses.find(data.columns, response)
         kind, y = responses.for_training(data.columns, response, classes, decimal)
-    corpus, preparation = documents.for_training(data, stop_words, keep_numbers, min_df, max_df)
-    note(preparation)
-    text_column = source.text_column
+    corpus = preparing.for_training(data, words)
+    note(corpus.summary())
+    if removed_file:
+        write_csv(corpus.removed.astype(str), removed_file)
+        note(f"The whole list is in {removed_file}.")
+    text_column = source.text_column if data.texts is None else data.texts.name
+    data = documents.by_passage(data, corpus)
     if data.texts is not None:
-        text_column = data.texts.name
         corpus.metadata = data.columns.copy()
-        corpus.metadata[text_column] = data.texts.map(summary.excerpt)
+        corpus.metadata[data.texts.name] = data.texts.map(summary.excerpt)
+    if y is not None and words.split:
+        y = y.iloc[data.columns["source_row"]]
+        note(f"Warning: {summary.PASSAGES_SHARE_A_RESPONSE}")
 
     model = kind(topics, n_iter=iterations, random_state=seed, n_jobs=threads or -1, **priors)
     model.source_ = {  # saved with the model, like every attribute that ends in an underscore
@@ -98,7 +103,7 @@ def fit(
         "text_column": text_column,
         "is_column_given": source.text_column is not None,
         "response": response,
-        "preparation": preparation,
+        "preparation": preparing.method(corpus, words),
     }
     note(f"Fitting {kind.__name__} with {topics:,} topics for {iterations:,} sweeps, seed {seed}.")
     run = running.Run(model, iterations, out, small, checkpoint)
@@ -189,7 +194,7 @@ def name(
 
 
 @app.command()
-@reads_documents
+@with_groups
 def infer(
     model_file: ModelFile,
     source: Source,
@@ -198,14 +203,15 @@ def infer(
     """Write each document's topic proportions and prediction."""
     import pandas as pd
 
-    from tmlib.cli import documents, model_files, results, training_set
+    from tmlib.cli import documents, model_files, preparing, results, training_set
     from tmlib.cli.output import check_writable, side_by_side, write_csv
     from tmlib.report import summary
 
     check_writable(out, model_file, source.file, source.vocabulary)
     model = model_files.load(model_file)
     data = documents.read(source, summary.source(model).get("text_column"))
-    corpus = documents.for_model(model, data)
+    corpus = preparing.for_model(model, data)
+    data = documents.by_passage(data, corpus)
     table = results.by_document(model, corpus, training_set.proportions(model, data, corpus))
     numbers = pd.DataFrame({"document": range(len(corpus))})
     write_csv(side_by_side(numbers if data.columns.empty else data.columns, table), out)
@@ -214,7 +220,7 @@ def infer(
 
 
 @app.command()
-@reads_documents
+@with_groups
 def evaluate(
     model_file: ModelFile,
     source: Source,
@@ -222,7 +228,7 @@ def evaluate(
     decimal: Decimal = None,
 ) -> None:
     """Score a model on documents that it was not fitted to."""
-    from tmlib.cli import documents, model_files, responses, results, training_set
+    from tmlib.cli import documents, model_files, preparing, responses, results, training_set
     from tmlib.report import summary
 
     model = model_files.load(model_file)
@@ -239,13 +245,14 @@ def evaluate(
             response = responses.find(data.columns, origin.get("response") or "response")
         except ValueError:
             note("To score the predictions too, name the column of true values with --response.")
-    corpus = documents.for_model(model, data, count_unknown=True)
+    corpus = preparing.for_model(model, data, keep_unknown=True)
+    data = documents.by_passage(data, corpus)
     is_new = training_set.held_out(model, data, corpus)
     corpus, columns = corpus[is_new], data.columns[is_new]
     held_out = model.held_out(corpus)
     n_scored = held_out.n_scored.sum()
     scores = {
-        "documents": len(corpus),
+        "passages" if summary.is_split(corpus) else "documents": len(corpus),
         "tokens scored": n_scored,
         "tokens dropped": (data.counts[is_new] if data.counts else corpus).n_tokens - n_scored,
         "perplexity": f"{held_out.perplexity:.2f}",

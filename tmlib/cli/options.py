@@ -2,12 +2,16 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
+
+from tmlib.defaults import PASSAGE_WORDS
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model saved by tmlib fit or Python.")]
 Decimal = Annotated[str | None, Option(help="The response's decimal mark, if it is ambiguous.")]
@@ -41,15 +45,74 @@ class Source:
     ] = None
 
 
-def reads_documents(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of `Source` in place of a command's parameter `source`."""
-    shared = inspect.signature(Source).parameters
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "source"]
+@dataclass(frozen=True)
+class Words:
+    """Which words to keep. The names are those of `tmlib.prepare`."""
+
+    language: Annotated[
+        list[str] | None,
+        Option(help="Whose function words go: auto (the default), none, or such as german."),
+    ] = None
+    stop_words: Annotated[
+        list[str] | None,
+        Option(help="A file of further words to remove; with 'none' too, the only ones."),
+    ] = None
+    keep: Annotated[
+        list[str] | None, Option(help="Words that must stay, between commas or in a file.")
+    ] = None
+    keep_numbers: Annotated[
+        bool, Option("--keep-numbers", help="Keep numbers and single letters.")
+    ] = False
+    phrases: Annotated[bool, Option("--phrases", help="Join phrases, as in white_house.")] = False
+    lemmas: Annotated[bool, Option("--lemmas", help="Use words' dictionary forms.")] = False
+    split: Annotated[
+        int | None,
+        Option(
+            min=1,
+            metavar="[WORDS]",
+            help=f"Cut texts into passages, of {PASSAGE_WORDS} words by default.",
+        ),
+    ] = None
+    skip: Annotated[
+        list[str] | None, Option(help="A step to turn off, such as boilerplate or handles.")
+    ] = None
+    min_df: Annotated[
+        float | None,
+        Option(min=0, max=10**8, help="Drop words in fewer documents (a count or share)."),
+    ] = None
+    max_df: Annotated[
+        float | None, Option(min=0, max=10**8, help="Drop words in more documents; 1 keeps all.")
+    ] = None
+
+
+class WithBareSplit(TyperCommand):
+    """A command whose --split may come without a number. Typer's options cannot."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Supply the number, and go on as usual."""
+        filled = [
+            f"--split={PASSAGE_WORDS}" if word == "--split" and not after.isdigit() else word
+            for word, after in pairwise([*args, ""])
+        ]
+        return super().parse_args(ctx, filled)
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of each parameter that is a dataclass, as options."""
+    given = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {p.name: p.annotation for p in given if is_dataclass(p.annotation)}
+    parameters = [p for p in given if p.name not in groups]
+    for group in reversed(groups.values()):
+        parameters += inspect.signature(group).parameters.values()
 
     @wraps(command)
     def gather(**options: Any) -> None:
-        command(source=Source(**{name: options.pop(name) for name in shared}), **options)
+        for name, group in groups.items():
+            options[name] = group(
+                **{field.name: options.pop(field.name) for field in fields(group)}
+            )
+        command(**options)
 
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in [*own, *shared.values()]]
-    gather.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    by_keyword = [p.replace(kind=p.KEYWORD_ONLY) for p in parameters]
+    gather.__signature__ = inspect.Signature(by_keyword)  # type: ignore[attr-defined]
     return gather

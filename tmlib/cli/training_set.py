@@ -66,11 +66,11 @@ def held_out(model: Any, data: Documents, corpus: Corpus) -> NDArray[np.bool_]:
 
 def _rows(model: Any, data: Documents, corpus: Corpus) -> NDArray[np.int64]:
     """Find the documents. Short texts may differ only in removed words, which excerpts show."""
-    own, column = model.corpus_, summary.source(model).get("text_column")
-    if data.texts is None or column is None:
+    own, own_excerpts = model.corpus_, summary.texts(model)
+    if data.texts is None or own_excerpts is None or not summary.source(model).get("text_column"):
         return own.locate(corpus)
     excerpts = data.texts.map(summary.excerpt)
-    return _tagged(own, own.metadata[column]).locate(_tagged(corpus, excerpts), by="excerpt")
+    return _tagged(own, own_excerpts).locate(_tagged(corpus, excerpts), by="excerpt")
 
 
 def _tagged(corpus: Corpus, excerpts: pd.Series) -> Corpus:

@@ -28,9 +28,10 @@ def write(
     """Write a page that shows a model's topics, its convergence and any coefficients.
 
     The page needs no network and no other file. It quotes three typical documents a topic from the
-    column "text" of the corpus's metadata, or else lists their tokens. Its search knows the words
-    that it prints and those in five documents or more. A model that was saved small has only its
-    words and coefficients to show.
+    column "text" of the corpus's metadata, or else lists their tokens. If the texts were split it
+    quotes passages, and names their source by the column "file" or else by its row. Its search
+    knows the words that it prints and those in five documents or more. A model that was saved
+    small has only its words and coefficients to show.
 
     Parameters
     ----------
@@ -64,6 +65,9 @@ def write(
         "kind": type(model).__name__,
         "title": title,
         "source": summary.source(model),
+        "preparation": summary.preparation(model),
+        "is_split": not summary.is_small(model) and summary.is_split(model.corpus_),
+        "shared_response": summary.PASSAGES_SHARE_A_RESPONSE,
         "by": by,
         "terms": largest(model.topic_word_, 10),
         "words": words,

@@ -17,6 +17,10 @@ from tmlib.models.topics import Topics
 from tmlib.report.groups import MIN_DOCS, as_text
 
 EXCERPT_LENGTH = 400
+PASSAGES_SHARE_A_RESPONSE = (
+    "The passages of one text share its response but are taken as independent, so the "
+    "coefficients' intervals are too narrow."
+)
 
 
 def source(model: Any) -> dict[str, Any]:
@@ -27,6 +31,12 @@ def source(model: Any) -> dict[str, Any]:
 def is_small(model: Any) -> bool:
     """Whether the model was saved without its documents."""
     return not hasattr(model, "corpus_")
+
+
+def is_split(corpus: Corpus) -> bool:
+    """Whether the documents are passages, whose metadata say where they come from."""
+    has_places = corpus.metadata is not None and {"source_row", "passage"} <= set(corpus.metadata)
+    return has_places and bool(corpus.recipe and corpus.recipe.split)
 
 
 def is_of_text(model: Any) -> bool:
@@ -44,6 +54,25 @@ def is_streamed(model: Any) -> bool:
 def is_unfinished(model: Any) -> bool:
     """Whether `resume` has sweeps left to run."""
     return not (is_small(model) or is_streamed(model)) and model.n_iter_ < model.n_iter
+
+
+def texts(model: Any) -> pd.Series | None:
+    """Find the training documents' texts, or the start of each, in their metadata."""
+    corpus = model.corpus_
+    wanted = "passage_text" if is_split(corpus) else source(model).get("text_column") or "text"
+    columns = [] if corpus.metadata is None else corpus.metadata.items()
+    return next((column for name, column in columns if name_key(name) == name_key(wanted)), None)
+
+
+def preparation(model: Any) -> str:
+    """State how the words were chosen, as far as the model knows."""
+    sentences = [source(model).get("preparation", "")]
+    if model.recipe_ and model.recipe_.is_prepared:
+        sentences.insert(0, model.recipe_.describe())
+        sentences += ["A small model has no record of the user's own lists of words."] * is_small(
+            model
+        )
+    return " ".join(filter(None, sentences))
 
 
 def topic_names(model: Any) -> list[str]:
@@ -91,19 +120,23 @@ def convergence(model: Any) -> str:
 
 def typical_documents(model: Any, n: int, shown: list[pd.Series]) -> list[list[dict[str, Any]]]:
     """Describe each topic's most typical documents, by their text or else their tokens."""
-    corpus = model.corpus_
-    text_key = name_key(source(model).get("text_column") or "text")
-    columns = [] if corpus.metadata is None else corpus.metadata.items()
-    texts = next((column for name, column in columns if name_key(name) == text_key), None)
+    corpus, quoted = model.corpus_, texts(model)
+
+    def place(d: int) -> str:
+        if not is_split(corpus):
+            return f"document {d}"
+        row = corpus.metadata.iloc[d]
+        origin = excerpt(str(row["file"]), 60) if "file" in row else f"document {row['source_row']}"
+        return f"passage {row['passage']} of {origin}"
 
     def cell(column: pd.Series, d: int) -> str:
         return as_text(column.iloc[[d]]).item()
 
     def describe(d: int, k: int) -> dict[str, Any]:
-        text = "" if texts is None else cell(texts, d)
+        text = "" if quoted is None else cell(quoted, d)
         tokens = corpus.words[corpus.offsets[d] : corpus.offsets[d + 1]][:EXCERPT_LENGTH]
         return {
-            "number": d,
+            "place": place(d),
             "share": model.doc_topic_[d, k],
             "text": excerpt(text or " ".join(model.vocabulary_[v] for v in tokens)),
             "is_tokens": not text,

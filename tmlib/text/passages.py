@@ -8,8 +8,6 @@ import regex
 
 from tmlib.text.cleaning import LINE_END_HYPHEN
 
-DEFAULT_WORDS = 200
-
 # In order of preference.
 _GAPS = [
     regex.compile(r"\n[ \t\r]*+\n|[.!?؟।](?<!\b\p{Lu}\p{Ll}{0,2}\.)[\"'”’»)]?\s|[。！？]」?"),

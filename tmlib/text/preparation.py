@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from tmlib.corpus import Corpus
-from tmlib.text import languages, passages, reading, selection, spelling, stop_lists
+from tmlib.defaults import PASSAGE_WORDS
+from tmlib.text import languages, reading, selection, spelling, stop_lists
 from tmlib.text import phrases as collocations
 from tmlib.text.boilerplate import Sentences
 from tmlib.text.cleaning import Removed
@@ -137,13 +138,15 @@ def _first_draft(
         ("skip", skip, [*STEPS, "numbers"]),
     ]:
         if unknown := [value for value in given if value not in known]:
-            raise ValueError(f"{name} cannot be {unknown[0]!r}. Choose from {', '.join(known)}.")
+            raise ValueError(
+                f"{name} (--{name}) cannot be {unknown[0]!r}. Choose from {', '.join(known)}."
+            )
     if not names:
         raise ValueError('language is an empty list. For no function words, give "none".')
     if "none" in names and len(names) > 1:
-        raise ValueError('language cannot be "none" and something else at once.')
+        raise ValueError('language (--language) cannot be "none" and something else at once.')
     if isinstance(split, bool | np.bool_):
-        split = passages.DEFAULT_WORDS if split else None
+        split = PASSAGE_WORDS if split else None
     if split is not None and not (isinstance(split, Integral) and int(split) > 0):
         raise ValueError(f"split must be True or a number of words above 0, not {split!r}.")
     return Recipe(

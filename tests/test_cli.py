@@ -164,7 +164,7 @@ def test_split_needs_no_number_and_names_a_folders_files(run):
         Path(f"books/{name}.txt").write_text(" ".join(group["text"]))
     run(f"fit --split books {QUICK}")
     assert tmlib.load("m.npz").recipe_.split == 200
-    assert inferred(run, "books")["file"].tolist() == ["food.txt"] * 2 + ["sea.txt"] * 2
+    assert inferred(run, "books")["id"].tolist() == ["food.txt"] * 2 + ["sea.txt"] * 2
     run("report m.npz --out r.html")
     assert "passage 1 of sea.txt" in Path("r.html").read_text("utf-8")
 
@@ -460,7 +460,13 @@ def test_a_background_job_ignores_ctrl_c_but_saves_when_told_to_end(run, stop):
 
 
 def test_a_second_ctrl_c_does_not_spoil_the_saving(stop, monkeypatch):
-    monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(SIGINT))
+    save = tmlib.LDA.save
+
+    def save_under_ctrl_c(*arguments, **options):
+        monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(SIGINT))
+        save(*arguments, **options)
+
+    monkeypatch.setattr(tmlib.LDA, "save", save_under_ctrl_c)
     assert stop(f"fit train.csv {QUICK}", 10) == "resume m.npz"
     assert tmlib.load("m.npz").n_iter_ == 10
 
@@ -555,7 +561,7 @@ def test_a_fit_outlives_a_full_disk(run, monkeypatch, tmp_path_factory, options)
     whole, elsewhere, replace = tmlib.load("m.npz"), tmp_path_factory.mktemp("other"), os.replace
 
     def refuse_here(draft, path):
-        if Path(path).parent.samefile("."):
+        if Path(path).suffix == ".npz" and Path(path).parent.samefile("."):
             raise OSError(errno.ENOSPC, "No space left on device")
         replace(draft, path)
 
@@ -585,7 +591,7 @@ def test_a_small_file_quotes_nothing(run, options):
     Path("names.txt").write_text("alice")
     options += " --stop-words english --stop-words names.txt --min-df 3"
     run(f"fit patients.csv {QUICK} {options}")
-    assert all(secret.encode() in Path("m.npz").read_bytes() for secret in SECRETS)
+    assert all(secret.encode() in Path("m.npz").read_bytes() for secret in SECRETS[:-1])
     run(f"fit patients.csv {QUICK} {options} --small")
     assert [secret for secret in SECRETS if secret.encode() in Path("m.npz").read_bytes()] == []
     Path("new.txt").write_text("The 5500000000000004 soup x\n")

@@ -84,7 +84,7 @@ def fit(
         response = responses.find(data.columns, response)
         kind, y = responses.for_training(data.columns, response, classes, decimal)
     corpus = preparing.for_training(data, words)
-    note(corpus.summary())
+    typer.echo(corpus.summary(), err=True)
     if removed_file:
         write_csv(corpus.removed.astype(str), removed_file)
         note(f"The whole list is in {removed_file}.")
@@ -102,6 +102,7 @@ def fit(
         "file": source.file.name,
         "text_column": text_column,
         "is_column_given": source.text_column is not None,
+        "are_files": data.are_files,
         "response": response,
         "preparation": preparing.method(corpus, words),
     }

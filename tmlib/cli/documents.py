@@ -12,6 +12,8 @@ from tmlib.cli.options import Source
 from tmlib.corpus import Corpus
 from tmlib.report.summary import is_split
 
+_PLACES = {"lines": "one a line", "folder": "one a file", "document": "one a file"}
+
 
 class Documents(NamedTuple):
     """A file's texts or else its counts, and its other columns."""
@@ -19,6 +21,7 @@ class Documents(NamedTuple):
     texts: pd.Series | None
     counts: Corpus | None
     columns: pd.DataFrame
+    are_files: bool = False  # whose paths are then the column "id"
 
 
 def read(source: Source, usual_column: str | None = None) -> Documents:
@@ -35,17 +38,15 @@ def read(source: Source, usual_column: str | None = None) -> Documents:
     if vocabulary:
         raise ValueError(f"--vocabulary names the terms in a file of counts, but {file} is text.")
     table = None
-    if column is None and usual_column and kind not in ("lines", "folder", "document"):
+    if column is None and usual_column and kind not in _PLACES:
         with suppress(ValueError):
             table, column = formats.read_table(file, text_column=usual_column, **settings)
     if table is None:
         table, column = formats.read_table(file, text_column=column, **settings)
-    place = {"lines": ", one a line", "folder": ", one a file", "document": ", one a file"}.get(
-        kind
-    )
-    place = place if source.divider is None else ", between dividing lines"
-    note(f"Read {len(table):,} documents{place or f' from the column {column!r}'}.")
-    return Documents(table.pop(column), None, table)
+    place = "between dividing lines" if source.divider is not None else _PLACES.get(kind)
+    place = f", {place}" if place else f" from the column {column!r}"
+    note(f"Read {len(table):,} documents{place}.")
+    return Documents(table.pop(column), None, table, are_files=kind in ("folder", "document"))
 
 
 def by_passage(data: Documents, corpus: Corpus) -> Documents:
@@ -53,4 +54,4 @@ def by_passage(data: Documents, corpus: Corpus) -> Documents:
     if not is_split(corpus):
         return data
     assert corpus.metadata is not None
-    return Documents(corpus.metadata["passage_text"], None, corpus.metadata)
+    return data._replace(texts=corpus.metadata["passage_text"], columns=corpus.metadata)

@@ -29,9 +29,9 @@ def write(
 
     The page needs no network and no other file. It quotes three typical documents a topic from the
     column "text" of the corpus's metadata, or else lists their tokens. If the texts were split it
-    quotes passages, and names their source by the column "file" or else by its row. Its search
-    knows the words that it prints and those in five documents or more. A model that was saved
-    small has only its words and coefficients to show.
+    quotes passages, and names the text that each is from. Its search knows the words that it
+    prints and those in five documents or more. A model that was saved small has
+    only its words and coefficients to show.
 
     Parameters
     ----------

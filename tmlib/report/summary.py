@@ -126,7 +126,7 @@ def typical_documents(model: Any, n: int, shown: list[pd.Series]) -> list[list[d
         if not is_split(corpus):
             return f"document {d}"
         row = corpus.metadata.iloc[d]
-        origin = excerpt(str(row["file"]), 60) if "file" in row else f"document {row['source_row']}"
+        origin = row["id"] if source(model).get("are_files") else f"document {row['source_row']}"
         return f"passage {row['passage']} of {origin}"
 
     def cell(column: pd.Series, d: int) -> str:

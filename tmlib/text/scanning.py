@@ -47,6 +47,9 @@ def scan(cleaned: Iterable[list[str]], steps: Collection[str], removed: Removed)
     def read(piece: str, times: int) -> list[str]:
         if not piece.isascii():
             piece = standardize(piece)
+            if len(parts := piece.split()) > 1:  # it held a no-break space or the like
+                return [token for part in parts for token in read(part, times)]
+            piece = piece.strip()
         elif piece.isalpha():
             return [piece]
         if "addresses" in steps and ("." in piece[:-1] or ":/" in piece):

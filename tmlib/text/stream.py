@@ -7,7 +7,7 @@ then moves only numbers. Taking a block at a time keeps the temporary arrays sma
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, compress, count
+from itertools import compress, count
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from tmlib.counts import check_limits
 
 Block = tuple[NDArray[np.int32], NDArray[np.int64]]  # some documents' tokens, and their offsets
 
-BATCH_SIZE = 2**17  # characters: few enough that their words stay in the processor's cache
+BATCH_SIZE = 2**21  # characters
 
 
 def batches(texts: Iterable[str]) -> Iterator[list[str]]:
@@ -44,14 +44,14 @@ class Stream:
     @classmethod
     def of_pieces(cls, batches: Iterable[list[str]]) -> "Stream":
         """Split texts at their spaces. Each batch becomes a block."""
+        from tmlib.kernels.pieces import split  # a corpus of counts needs no numba
+
         ids: dict[str, int] = defaultdict(count().__next__)
         blocks, n_tokens = [], 0
-        for batch in batches:
-            pieces = list(map(str.split, batch))
-            offsets = np.cumsum([0, *map(len, pieces)])
-            check_limits(tokens=(n_tokens := n_tokens + offsets[-1]))
-            numbered = map(ids.__getitem__, chain.from_iterable(pieces))
-            blocks.append((np.fromiter(numbered, np.int32, offsets[-1]), offsets))
+        for pieces, offsets, distinct in map(split, batches):
+            check_limits(tokens=(n_tokens := n_tokens + pieces.size))
+            numbers = np.fromiter(map(ids.__getitem__, distinct), np.int32, len(distinct))
+            blocks.append((numbers.take(pieces), offsets))
         return cls(blocks, list(ids))
 
     @classmethod

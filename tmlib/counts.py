@@ -49,7 +49,7 @@ def _as_matrix(matrix: Any) -> Any:
     if _holds_text(matrix):
         raise ValueError(
             "Expected a matrix of counts, but got text. "
-            "Use Corpus.from_texts for strings, or Corpus.from_tokens for lists of words."
+            "Use tmlib.prepare for a list of strings, or Corpus.from_tokens for lists of words."
         )
     if isinstance(matrix, pd.DataFrame):
         matrix = _frame_values(matrix)
@@ -76,8 +76,7 @@ def _frame_values(frame: pd.DataFrame) -> Any:
         for name, column in frame.items():
             if _holds_text(column):
                 raise ValueError(
-                    f"Column {name!r} holds text, not counts. "
-                    "Drop it, or pass it to Corpus.from_texts."
+                    f"Column {name!r} holds text, not counts. Drop it, or pass it to tmlib.prepare."
                 )
     if any(map(pd.api.types.is_complex_dtype, dtypes)):
         raise ValueError("Complex data not supported: counts are whole numbers.")

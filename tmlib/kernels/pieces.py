@@ -10,7 +10,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
 
 
 def split(texts: list[str]) -> tuple[NDArray[np.int32], NDArray[np.int64], list[str]]:
-    """Return the texts' pieces as numbers, each text's offset among them, and the distinct pieces."""
+    """Return the texts' pieces as numbers, each text's offset, and the distinct pieces."""
     encoded = [text.encode(errors="surrogatepass") for text in texts]
     data = np.frombuffer(b" ".join([*encoded, b""]), np.uint8)
     ends = np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)) + 1)

@@ -16,7 +16,8 @@ from tmlib.text.scanning import PUNCTUATION, SENTENCE_ENDS
 from tmlib.text.stream import Block, Stream
 
 MIN_DOCUMENTS, MIN_WORDS = 5, 3
-# Short sentences recur in any long prose, so they count only near a document's start or end.
+# Short sentences recur in any prose, so they count only near a document's start or end, and must
+# be in twice as many documents, or in half of all.
 MIN_WORDS_WITHIN, EDGE = 8, 3
 MAX_SHARE_ALONE = 0.1  # a sentence that is often all that a document says is an answer
 
@@ -71,7 +72,8 @@ class Sentences:
         """Give the digests of the sentences that are boilerplate."""
         table = self.table[self.table["n_words"] >= MIN_WORDS]
         distinct = table[~table["document"].isin(copies)]
-        least = max(MIN_DOCUMENTS, sqrt(distinct["document"].nunique()) / 2)
+        n_distinct = distinct["document"].nunique()
+        least = max(MIN_DOCUMENTS, sqrt(n_distinct) / 2)
         times = distinct["digest"].value_counts(sort=False)
         if not (times >= least).any() or (times >= least).all():
             return []
@@ -83,8 +85,11 @@ class Sentences:
         counted = distinct["digest"].isin(times.index[times >= least]) & (
             (from_edge < EDGE) | (distinct["n_words"] >= MIN_WORDS_WITHIN)
         )
-        n_docs = distinct[counted].groupby("digest")["document"].nunique()
-        is_found = self.table["digest"].isin(n_docs.index[n_docs >= least])
+        by_digest = distinct[counted].groupby("digest")
+        n_docs = by_digest["document"].nunique()
+        is_short = by_digest["n_words"].first() < MIN_WORDS_WITHIN
+        needed = np.where(is_short, np.clip(n_distinct / 2, least, 2 * least), least)
+        is_found = self.table["digest"].isin(n_docs.index[n_docs >= needed])
         saying_more = self.table["document"][~is_found & (self.table["n_words"] > 0)].unique()
         found = self.table[is_found]
         share_alone = (~found["document"].isin(saying_more)).groupby(found["digest"]).mean()

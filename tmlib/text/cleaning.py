@@ -13,7 +13,9 @@ Removed = Counter[tuple[str, str]]  # how often each thing went, by what it was 
 
 LINE_END_HYPHEN = "\u2027"  # may lie within one word or between two, which is decided later
 
-_ENTITY = re.compile(r"&(?:amp;)*+#?\w{1,32};|&(?:amp;)++", re.ASCII)  # escaped once or more
+# An entity may be escaped more than once, or lack its semicolon.
+_ENTITY = re.compile(r"&(?:amp;)*+(?:#?\w{1,32};|(?:amp|nbsp|quot)\b)|&(?:amp;)++", re.ASCII)
+_ESCAPED_LINE_BREAK = re.compile(r"(\\(?:r\\)?n(?:(?![a-z])|(?<=[.!?n]\\n)))")  # not TeX's \nu
 _WITHIN_WORDS = "b|i|u|s|em|strong|sub|sup|mark|wbr"
 _BLOCKS = "p|br|hr|div|li|ul|ol|dl|dt|dd|tr|td|th|table|h1|h2|h3|h4|h5|h6|blockquote|pre|title"
 _OTHERS = "a|span|font|img|code|tt|small|big|center|html|head|body|tbody|thead|script|style"
@@ -30,8 +32,10 @@ _MARKUP = re.compile(
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
-# Chinese and Japanese go on after an address without a space.
-_ADDRESS = re.compile(r'(https?://[\w.-]{0,80})[^\s<>"\0\u2e80-\uffef]*+', re.ASCII)
+# An address does not end in punctuation. Chinese and Japanese go on after one without a space.
+_IN_PATH = r'[^\s<>"\[\]\0.,;:!?)\u2e80-\uffef]'
+PATH = rf"(?:[.,;:!?)]*+{_IN_PATH}++)*+"
+_ADDRESS = re.compile(rf"(https?://(?:\.?[\w-]){{0,80}}){PATH}", re.ASCII)
 _RETWEET = re.compile(r"(RT)(?<!\w..)(?=:? @\w)")
 _SOFT_HYPHEN = re.compile(r"\xad\s*+")
 _HYPHEN = re.compile(
@@ -88,6 +92,8 @@ def _without_markup(text: str, removed: Removed) -> str:
         removed[f"<{name}>", "markup"] += 1
         return _GAPS.get(name, " ")
 
+    text = text.replace("_x000D_", " ")  # Excel's carriage return
+    text = cut(_ESCAPED_LINE_BREAK.split(text), "markup", removed, gap="\n")
     return _MARKUP.sub(untag, _ENTITY.sub(unescape, text))
 
 

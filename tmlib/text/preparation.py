@@ -91,6 +91,9 @@ def prepare(
         for name in _strings("language", "none" if language is None else language, may_be_one=True)
     ]
     recipe = _first_draft(names, stop_words, keep, lemmas, split, skip)
+    for name, flag in [("phrases", phrases), ("lemmas", lemmas)]:
+        if not isinstance(flag, bool | np.bool_):
+            raise TypeError(f"{name} must be True or False. Your own phrases belong in keep.")
     for name, bound in [("min_df", min_df), ("max_df", max_df)]:
         if bound != "auto":
             selection.check_bound(name, bound)

@@ -6,34 +6,36 @@ from collections.abc import Collection, Iterable
 import regex
 
 from tmlib.text import segments
-from tmlib.text.cleaning import LINE_END_HYPHEN, Removed, cut
+from tmlib.text.cleaning import LINE_END_HYPHEN, PATH, Removed, cut
 from tmlib.text.stream import Stream
 from tmlib.text.words import NON_JOINER, standardize, word_pattern
 
 SENTENCE_ENDS = ".!?¶。؟।"
 PUNCTUATION = frozenset(SENTENCE_ENDS + ',;:()[]"/|“”«»—–、،「」')  # no phrase runs across these
 
-_LINE_BREAK = re.compile(r"\n(?![ \t]{0,80}+[a-zß-ÿα-ωа-џ])")  # and not a line that is wrapped
+_LINE_BREAK = re.compile(
+    r"\n(?<!,\n)(?![ \t]{0,80}+[a-zß-ÿα-ωа-џ])"
+)  # and not a line that is wrapped
 _TOKEN = regex.compile(
     rf"""
     (?<![\p{{L}}.]) (?: \p{{Lu}} (?:\.\p{{Lu}})++ | u\.s ) (?!\p{{L}})  # U.S.
   | [CFcf] (?:\+\+|\#) (?!\w)  # C++ and C#
+  | \p{{Lu}}{{1,2}} & \p{{Lu}}{{1,2}} (?!\w)  # R&D
   | {word_pattern(also_joined_by=LINE_END_HYPHEN + NON_JOINER)}
   | \. (?<!\b\p{{Lu}}\p{{Ll}}{{0,2}}\.) (?=[^\w.]{{0,3}}$)  # a full stop, but not Mr.'s
   | [{regex.escape("".join(sorted(PUNCTUATION - {"."})))}]
     """,
     regex.VERBOSE,
 )
-_PATH = r'[^"<>\u2e80-\uffef]*+'
 _ADDRESS = re.compile(
     rf"""(
         (?<![\w.+-]) (?:
-            (?i:www\.|(?:https?|ftp)://|mailto:) {_PATH}
+            (?i:www\.|(?:https?|ftp)://|mailto:) {PATH}
           | [\w.+-]++ @ [\w-]++ (?:\.[\w-]++)++
-          | (?:[a-z0-9-]++\.)++ (?:(?:com|org|gov|edu)\b (?:/{_PATH})?
-                                 | (?:co|ly|me|be|gl|io|uk|de|fr|es|it|ru|jp|cn|eu)/{_PATH})
+          | (?:[a-z0-9-]++\.)++ (?:(?:com|org|gov|edu)\b (?:/{PATH})?
+                                 | (?:co|ly|me|be|gl|io|uk|de|fr|es|it|ru|jp|cn|eu)/{PATH})
         )
-      | \.(?<=\w\.) (?:com|org)\b (?:/{_PATH})?  # Amazon.com keeps its name
+      | \.(?<=\w\.) (?:com|org)\b (?:/{PATH})?  # Amazon.com keeps its name
     )""",
     re.VERBOSE | re.ASCII,
 )

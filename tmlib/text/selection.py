@@ -45,7 +45,7 @@ def are_default_bounds(min_df: float, max_df: float) -> bool:
 def check_bound(name: str, bound: Any) -> None:
     """Refuse anything but a number of documents, which is an integer, or a share of them."""
     largest = np.inf if isinstance(bound, Integral) else 1
-    if not (isinstance(bound, Real) and 0 <= float(bound) <= largest):
+    if isinstance(bound, bool) or not (isinstance(bound, Real) and 0 <= float(bound) <= largest):
         raise ValueError(
             f"{name} must be a number of documents or a share from 0.0 to 1.0, not {bound!r}."
         )

@@ -70,18 +70,20 @@ def has_dotless_i(words: Iterable[str], counts: NDArray[np.int64]) -> bool:
 
 
 def lower_shouted_acronyms(stream: Stream) -> None:
-    """Among other words in capitals, as in "I LOVE IT", these are not names."""
+    """Among other words in capitals, as in "I LOVE IT" and "WHO ARE YOU", these are not names."""
     present = [word for word in ACRONYMS if word in stream.terms]
-    is_loud = np.array([w.isupper() and w.isalpha() and len(w) > 1 for w in stream.terms], bool)
+    added = [False] * len(present)
+    is_loud = np.array([w.isupper() and w.isalpha() and len(w) > 1 for w in stream.terms] + added)
+    is_quiet = np.array([word.isalnum() and not word.isupper() for word in stream.terms] + added)
     for acronym in present:
-        loud, quiet = stream.terms.index(acronym), len(stream.terms)
+        name, word = stream.terms.index(acronym), len(stream.terms)
         stream.terms.append(acronym.lower())
-        is_loud = np.append(is_loud, True)
+        is_loud[word] = True
         for words, offsets in stream.blocks:
-            at = np.flatnonzero(words == loud)
+            at = np.flatnonzero(words == name)
             document = np.searchsorted(offsets, at, "right")
-            before, after = at > offsets[document - 1], at + 2 < offsets[document]
-            before &= is_loud[words[at - 1]]
-            for step in 1, 2:
-                after &= is_loud[words.take(at + step, mode="clip")]
-            words[at[before | after]] = quiet
+            n_before, n_after = at - offsets[document - 1], offsets[document] - at - 1
+            last, first, second = (words.take(at + step, mode="clip") for step in (-1, 1, 2))
+            follows = (n_before > 0) & is_loud[last] & ~((n_after > 0) & is_quiet[first])
+            leads = (n_after > 1) & is_loud[first] & is_loud[second] & (acronym != "US")
+            words[at[follows | leads]] = word

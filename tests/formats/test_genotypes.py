@@ -54,6 +54,11 @@ def test_tables(file, text):
         ("a b\n-1.00e+00 5e-01\n" + ROWS, {}, ["a", "b"]),
         ("ID Pop a_1 a_2 b_1 b_2\n" + ONE_ROW, {"one_row": True}, ["a", "b"]),
         ("a.1 a.2 b.1 b.2\n" + ONE_ROW, {"one_row": True, "n_loci": 2}, ["a", "b"]),
+        (
+            "a b \n-1 100 \n" + ONE_ROW.replace("-9", "0"),
+            {"one_row": True, "missing": 0},
+            ["a", "b"],
+        ),
         ("chr_1 chr_2\n" + ONE_ROW, {"one_row": True}, ["chr_1", "chr_2"]),
         ("ID Pop chr_1 chr_2\n" + ROWS, {"n_loci": 2}, ["chr_1", "chr_2"]),
         ("a b\n007 1 93 95 -9 -9\nx 2 95 95 140 142\n", {"one_row": True}, ["a", "b"]),

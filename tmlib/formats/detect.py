@@ -33,7 +33,10 @@ _OPENINGS = {
     "jsonl": JSON_OPENING,
     "tagged": tagged.OPENING,
 }
-_CONVERT = "Convert it to STRUCTURE's format, as `plink --recode structure` does."
+_CONVERT = (
+    "Convert it with PLINK 1.9's --recode structure. Then, in Python, read that with "
+    "tmlib.formats.read_structure(path, one_row=True, missing=0) and fit tmlib.Admixture."
+)
 _NOT_TEXTS = {
     (".str", ".stru"): "It holds genotypes in STRUCTURE's format, and no texts. In Python, read it "
     "with tmlib.formats.read_structure and fit tmlib.Admixture.",

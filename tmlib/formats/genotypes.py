@@ -24,14 +24,21 @@ _NO_NEIGHBOUR = re.compile(r"-1(\.0*)?([eE]\+?0+)?")  # the map distance of the 
 
 @dataclass(frozen=True, eq=False)
 class Genotypes:
-    """Individuals' alleles, with the names that go with them. Index it to select individuals."""
+    """Individuals' alleles, with the names that go with them. Index it to select individuals.
+
+    Attributes
+    ----------
+    alleles : ndarray of shape (n_individuals, n_loci, ploidy)
+        The alleles' codes; -1 is missing.
+    loci : list of str or None
+        The loci's names, if they have any.
+    metadata : DataFrame
+        The other columns, with a row for each individual.
+    """
 
     alleles: NDArray[np.int32]
-    """Individuals x loci x ploidy; -1 is missing."""
     loci: list[str] | None
-    """The loci's names, if they have any."""
     metadata: pd.DataFrame
-    """The other columns, with a row for each individual."""
 
     @property
     def shape(self) -> tuple[int, ...]:

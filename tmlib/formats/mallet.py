@@ -23,7 +23,19 @@ _TOKEN = re.compile(r"(\d{1,18}) (.*?) \d+ (\d{1,18}) ([^ ]+) (\d{1,18}) *")
 
 
 class MalletState(NamedTuple):
-    """A corpus, the topic of each of its tokens, alpha for each topic, and beta for every term."""
+    """A chain's state, as MALLET saves it.
+
+    Attributes
+    ----------
+    corpus : Corpus
+        The documents, with any sources as their metadata.
+    assignments : ndarray of shape (n_tokens,)
+        The topic of every token.
+    alpha : ndarray of shape (K,)
+        The prior on a document's proportions.
+    beta : float
+        The prior on a topic's terms.
+    """
 
     corpus: Corpus
     assignments: NDArray[np.int32]
@@ -50,8 +62,7 @@ def read_mallet_state(
     Returns
     -------
     MalletState
-        The corpus, with any sources as its metadata; the assignments, of shape (n_tokens,); alpha,
-        of shape (K,); and beta.
+        The corpus, the topic of each token, alpha and beta.
     """
     with naming(path):
         return parse_state(read_text(Path(path), encoding), n_docs)

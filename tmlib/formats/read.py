@@ -52,6 +52,15 @@ def read_corpus(
     Corpus
         The documents, in their order. A table's other columns, or the names of a folder's files,
         are its `metadata`.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tmlib import read_corpus
+    >>> _ = Path("reviews.csv").write_text("stars,text\\n5,Good soup\\n1,Cold soup\\n")
+    >>> corpus = read_corpus("reviews.csv")
+    >>> list(corpus.vocabulary), corpus.metadata["stars"].tolist()
+    (['cold', 'good', 'soup'], [5, 1])
     """
     path, words_file = Path(path), None
     if isinstance(vocabulary, str | os.PathLike):

@@ -15,6 +15,7 @@ LINE_END_HYPHEN = "\u2027"  # may lie within one word or between two, which is d
 
 # An entity may be escaped more than once, or lack its semicolon.
 _ENTITY = re.compile(r"&(?:amp;)*+(?:#?\w{1,32};|(?:amp|nbsp|quot)\b)|&(?:amp;)++", re.ASCII)
+_ESCAPED_CHARACTER = re.compile(r"\\u(?!0000)([0-9a-f]{4})")
 _ESCAPED_LINE_BREAK = re.compile(r"(\\(?:r\\)?n(?:(?![a-z])|(?<=[.!?n]\\n)))")  # not TeX's \nu
 _WITHIN_WORDS = "b|i|u|s|em|strong|sub|sup|mark|wbr"
 _BLOCKS = "p|br|hr|div|li|ul|ol|dl|dt|dd|tr|td|th|table|h1|h2|h3|h4|h5|h6|blockquote|pre|title"
@@ -36,6 +37,7 @@ _MARKUP = re.compile(
 _IN_PATH = r'[^\s<>"\[\]\0.,;:!?)\u2e80-\uffef]'
 PATH = rf"(?:[.,;:!?)]*+{_IN_PATH}++)*+"
 _ADDRESS = re.compile(rf"(https?://(?:\.?[\w-]){{0,80}}){PATH}", re.ASCII)
+_ADDRESS_STUB = re.compile(r"(htt(?<!\w...)(?:ps?)?):?/?(?=…|\.\.\.|\s*+\0|\s++(?:http|[#@]))")
 _RETWEET = re.compile(r"(RT)(?<!\w..)(?=:? @\w)")
 _SOFT_HYPHEN = re.compile(r"\xad\s*+")
 _HYPHEN = re.compile(
@@ -61,6 +63,7 @@ def clean(texts: list[str], steps: Collection[str], removed: Removed) -> list[st
         text = _without_markup(text, removed)
     if "addresses" in steps:
         text = cut(_ADDRESS.split(text), "address", removed)
+        text = cut(_ADDRESS_STUB.split(text), "address", removed)
     if "handles" in steps and "@" in text:
         text = cut(_RETWEET.split(text), "handle", removed)
     if "hyphens" in steps:
@@ -92,6 +95,7 @@ def _without_markup(text: str, removed: Removed) -> str:
         removed[f"<{name}>", "markup"] += 1
         return _GAPS.get(name, " ")
 
+    text = _ESCAPED_CHARACTER.sub(lambda match: chr(int(match[1], 16)), text)
     text = text.replace("_x000D_", " ")  # Excel's carriage return
     text = cut(_ESCAPED_LINE_BREAK.split(text), "markup", removed, gap="\n")
     return _MARKUP.sub(untag, _ENTITY.sub(unescape, text))

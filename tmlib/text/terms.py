@@ -102,7 +102,7 @@ class Lexicon:
             dict.fromkeys(self._stop_words, "stop word")
             | dict.fromkeys(self._function_words, "function word")
             | dict.fromkeys(self.protected, "")
-            | dict.fromkeys(PUNCTUATION, "punctuation")
+            | dict.fromkeys([*PUNCTUATION, ""], "punctuation")  # a tatweel alone leaves ""
         )
         if self._recipe.keep_numbers:
             return np.fromiter((fixed.get(term, "") for term in terms), object)

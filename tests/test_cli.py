@@ -77,6 +77,7 @@ def start(run, pytestconfig):
 
 def test_fit_says_what_it_removed_and_prints_the_topics(run):
     fit = run(f"fit train.csv {QUICK}")
+    assert "--language english --min-df 1 --max-df 1." in fit.err
     assert "function word (80): " in fit.err and "number (40): 1999" in fit.err
     assert {"what": "the", "why": "function word", "count": "40"} in rows("m.removed.csv")
     assert fit.out == run("topics m.npz").out
@@ -346,6 +347,23 @@ def test_names_reach_every_output(run, small):
     assert "topic_0_first,topic_1,topic_2_=1+1" in run("infer m.npz new.csv").out
     run("report m.npz --out r.html")
     assert "<bdi>first</bdi>:" in Path("r.html").read_text("utf-8")
+
+
+def test_counts_lose_only_what_is_asked(run):
+    counts = {
+        "the": [3, 2, 4],
+        "and": [1, 2, 1],
+        "ship": [2, 2, 0],
+        "7": [1, 0, 1],
+        "yak": [0, 0, 5],
+    }
+    pd.DataFrame(counts).to_csv("a.csv", index=False)
+    run(f"fit a.csv {QUICK} --format dtm")
+    assert tmlib.load("m.npz").vocabulary_ == list(counts)
+    run(f"fit a.csv {QUICK} --format dtm --stop-words auto --min-df 2")
+    assert tmlib.load("m.npz").vocabulary_ == ["ship", "7"]
+    run("report m.npz --out r.html")
+    assert "rare (5); stop word (13). min_df was 2." in Path("r.html").read_text("utf-8")
 
 
 def test_counts_without_words(run):

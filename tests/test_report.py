@@ -1,5 +1,7 @@
 """The report's figures, against sums done by hand. tests/book reads the page in a browser."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -186,6 +188,15 @@ def test_convergence_verdict(n, slope, verdict):
         log_joint_ = pd.Series(slope * np.arange(n) + np.random.default_rng(0).normal(size=n))
 
     assert verdict in summary.convergence(Chain)
+
+
+def test_a_default_run_that_has_settled_is_seldom_said_to_drift():
+    def share_drifting(slope):
+        traces = slope * np.arange(26) + np.random.default_rng(0).normal(size=(200, 26))
+        chains = [SimpleNamespace(burn_in_=0, log_joint_=pd.Series(trace)) for trace in traces]
+        return np.mean(["still drifts" in summary.convergence(chain) for chain in chains])
+
+    assert share_drifting(0) < 0.05 and share_drifting(0.2) > 0.95
 
 
 def test_one_topic_one_word_and_no_sweeps(tmp_path):

@@ -84,7 +84,7 @@ def fit(
         response = responses.find(data.columns, response)
         kind, y = responses.for_training(data.columns, response, classes, decimal)
     corpus = preparing.for_training(data, words)
-    typer.echo(corpus.summary(), err=True)
+    typer.echo(preparing.account(corpus), err=True)
     if removed_file:
         write_csv(corpus.removed.astype(str), removed_file)
         note(f"The whole list is in {removed_file}.")

@@ -51,14 +51,21 @@ class Words:
 
     language: Annotated[
         list[str] | None,
-        Option(help="Whose function words go: auto (the default), none, or such as german."),
+        Option(
+            metavar="NAME",
+            help="Whose function words go: auto (the default), none, or such as german.",
+        ),
     ] = None
     stop_words: Annotated[
         list[str] | None,
-        Option(help="A file of further words to remove; with 'none' too, the only ones."),
+        Option(
+            metavar="FILE",
+            help="A file of further words to remove; with 'none' too, the only ones.",
+        ),
     ] = None
     keep: Annotated[
-        list[str] | None, Option(help="Words that must stay, between commas or in a file.")
+        list[str] | None,
+        Option(metavar="WORDS", help="Words that must stay, between commas or in a file."),
     ] = None
     keep_numbers: Annotated[
         bool, Option("--keep-numbers", help="Keep numbers and single letters.")
@@ -74,7 +81,8 @@ class Words:
         ),
     ] = None
     skip: Annotated[
-        list[str] | None, Option(help="A step to turn off, such as boilerplate or handles.")
+        list[str] | None,
+        Option(metavar="STEP", help="A step to turn off, such as boilerplate or handles."),
     ] = None
     min_df: Annotated[
         float | None,

@@ -84,6 +84,18 @@ def for_model(model: Any, data: Documents, keep_unknown: bool = False) -> Corpus
     return Corpus(counts.words, counts.offsets, model.vocabulary_)
 
 
+def account(corpus: Corpus) -> str:
+    """Say what went, and what `prepare` settled on, in terms of the options that change it."""
+    recipe = corpus.recipe
+    if recipe is None or not recipe.is_prepared:
+        return corpus.summary()
+    language = ",".join(recipe.languages) if recipe.function_words else "none"
+    settled = f"--language {language} --min-df {recipe.min_df} --max-df {recipe.max_df:g}"
+    if recipe.split:
+        settled += f" --split {recipe.split}. From here on, a document is a passage"
+    return f"Prepared them with {settled}.\n{corpus.summary()}"
+
+
 def method(corpus: Corpus, words: Words) -> str:
     """Give what the report's method needs besides the recipe. It quotes no document."""
     if corpus.n_copies:
@@ -91,10 +103,10 @@ def method(corpus: Corpus, words: Words) -> str:
     if corpus.recipe and corpus.recipe.is_prepared:
         return ""
     counts = corpus.removed.groupby("why")["count"].sum()
-    gone = [f"{why} ({count:,})" for why, count in counts.items()]
-    bounds = {"min_df": words.min_df, "max_df": words.max_df}
-    gone += [f"{name} was {bound:g}" for name, bound in bounds.items() if bound is not None]
-    return f"The documents were given as counts. Tokens removed: {'; '.join(gone) or 'none'}."
+    gone = "; ".join(f"{why} ({count:,})" for why, count in counts.items()) or "none"
+    given = {"min_df": words.min_df, "max_df": words.max_df}
+    bounds = [f"{name} was {bound:g}." for name, bound in given.items() if bound is not None]
+    return " ".join([f"The documents were given as counts. Tokens removed: {gone}.", *bounds])
 
 
 def _pruned(

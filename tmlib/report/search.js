@@ -53,7 +53,7 @@ function search(query) {
   const words = [...new Set(best.filter(Boolean))];
   const missing = whole.length ? [] : parts.filter((_, i) => !best[i]);
   const results = [...new Set([...whole, ...words])].map(describe);
-  if (words.length > 1) results.unshift(together(words));
+  if (words.length > 1 && !whole.length) results.unshift(together(words));
   if (results.length) {
     results.unshift(
       element("p", "The estimated share of each word's occurrences that falls in each topic."),

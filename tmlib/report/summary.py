@@ -110,12 +110,17 @@ def convergence(model: Any) -> str:
     draws = model.log_joint_.loc[model.burn_in_ + 1 :].to_numpy()
     if draws.size < diagnostics.MIN_DRAWS:
         return "The chain is too short to tell whether it has settled."
-    rhat = diagnostics.rhat(draws[draws.size % 2 :].reshape(2, -1))
-    if rhat > diagnostics.MAX_RHAT:
+    halves = draws[draws.size % 2 :].reshape(2, -1)
+    rhat = diagnostics.rhat(halves)
+    if rhat <= diagnostics.MAX_RHAT:
+        return f"The log joint shows no drift after burn-in (R-hat {rhat:.2f})."
+    # So few draws often have a high R-hat by chance, so the level must have moved too.
+    if np.ptp(halves.mean(axis=1)) < halves.std(axis=1, ddof=1).mean():
         return (
-            f"The log joint still drifts after burn-in (R-hat {rhat:.2f}): a longer fit may help."
+            f"The log joint shows no clear drift after burn-in, but its R-hat is {rhat:.2f}: "
+            "a longer fit would tell."
         )
-    return f"The log joint shows no drift after burn-in (R-hat {rhat:.2f})."
+    return f"The log joint still drifts after burn-in (R-hat {rhat:.2f}): a longer fit may help."
 
 
 def typical_documents(model: Any, n: int, shown: list[pd.Series]) -> list[list[dict[str, Any]]]:

@@ -28,7 +28,8 @@ Runs = list[list[Point]]  # a curve for each seed
 class PlainGibbs(LDA):
     """With one block this is the textbook chain, which the sparse kernel runs the faster."""
 
-    _sampler_class = SparseSampler
+    def _sampler_class(self, n_topics: int) -> type[SparseSampler]:
+        return SparseSampler
 
 
 def priors(n_topics: int) -> tuple[float, float]:

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from sklearn.exceptions import NotFittedError
 
 import tmlib
-from tmlib import LDA, SLDA, Corpus, SLDAClassifier, VariationalLDA, load, storage
+from tests.models.cases import CASES
+from tmlib import LDA, SLDA, Corpus, SLDAClassifier, VariationalLDA, load
 from tmlib.models import archive, dense
 from tmlib.text import stop_word_set
 
@@ -104,7 +105,7 @@ def fit_with_secret(name, secret):
     return model.fit(corpus, [0, 1, 1] * 5)
 
 
-@pytest.mark.parametrize("name", storage._MODELS)
+@pytest.mark.parametrize("name", CASES)
 def test_a_small_file_is_the_same_whatever_lies_outside_the_vocabulary(name, path):
     def small_files(secret):
         model = fit_with_secret(name, secret)
@@ -249,7 +250,7 @@ def test_other_kinds_of_file_are_refused(path):
         (["model"], "Unheard", "newer tmlib"),
         (["chain", "sampler", "assignments"], np.full(CORPUS.n_tokens, 3), "damaged"),
         (["chain", "sampler", "next_round"], 9, "damaged"),
-        (["chain", "sampler", "y"], np.ones((1, 2)), "damaged"),
+        (["chain", "sampler", "response", "y"], np.ones((1, 2)), "damaged"),
         (["chain", "sums", "docs"], np.ones((2, 3), np.uint16), "damaged"),
         (["corpus", "words"], np.full(CORPUS.n_tokens, 99), "damaged"),
         (["fitted", "alpha_"], np.ones(9), "damaged"),
@@ -354,7 +355,7 @@ ON_A_CLUSTER = "cluster", "cluster-sparse", "cluster-SLDA", "cluster-partitions"
 
 
 @pytest.mark.parametrize(
-    "name", [*storage._MODELS, "sparse", "term_groups", "command.partial", *ON_A_CLUSTER]
+    "name", [*CASES, "sparse", "term_groups", "command.partial", *ON_A_CLUSTER]
 )
 def test_files_of_version_3_open_whole(name):
     """Each was stopped at sweep 50, on its way to 60. Never write these files again."""

@@ -15,6 +15,7 @@ from tmlib.kernels.histograms import Tally, tally
 
 SHAPE, RATE = 1.1, 1.0
 TOLERANCE, MAX_STEPS = 1e-6, 10_000
+LEARN_STEPS = 20  # that a chain takes each time it updates a prior
 
 
 def learn_alpha(n_dk: NDArray[Any], alpha: Floats, max_steps: int = MAX_STEPS) -> Floats:
@@ -36,11 +37,15 @@ def climb(entries: Tally, row_totals: Tally, prior: Floats, n_tied: int, max_ste
     for _ in range(max_steps):
         mass = n_tied * prior.sum()
         cost = n_tied * np.sum(total_frequencies * (digamma(totals + mass) - digamma(mass)))
-        previous = prior
-        prior = (prior * entries.slope(prior) + SHAPE - 1) / (cost + RATE)
+        previous, prior = prior, step(prior, entries, cost)
         if np.abs(prior / previous - 1).max() < TOLERANCE:
             break
     return prior
+
+
+def step(prior: Floats, entries: Tally, cost: Any) -> Floats:
+    """Make one update. `cost` is its denominator, which comes from the rows' totals."""
+    return (prior * entries.slope(prior) + SHAPE - 1) / (cost + RATE)
 
 
 def _as_counts(name: str, table: Any) -> NDArray[Any]:

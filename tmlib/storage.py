@@ -3,39 +3,44 @@
 import os
 from typing import Any
 
-from tmlib.families.admixture.model import Admixture
-from tmlib.families.hdp.model import HDP
-from tmlib.families.labeled.model import LabeledLDA
-from tmlib.families.lda import LDA
-from tmlib.families.mmsb.model import MMSB
-from tmlib.families.slda.classifier import SLDAClassifier
-from tmlib.families.slda.regressor import SLDA
-from tmlib.families.variational import VariationalLDA
+# Defining a family registers it.
+import tmlib.families.admixture.model
+import tmlib.families.hdp.model
+import tmlib.families.labeled.model
+import tmlib.families.lda
+import tmlib.families.mmsb.model
+import tmlib.families.slda.classifier
+import tmlib.families.slda.regressor
+import tmlib.families.variational  # noqa: F401
 from tmlib.models import archive, saving
-
-_KINDS = LDA, SLDA, SLDAClassifier, LabeledLDA, VariationalLDA, Admixture, MMSB, HDP
-_MODELS: dict[Any, Any] = {kind.__name__: kind for kind in _KINDS}
+from tmlib.models.base import Model
+from tmlib.models.registry import UnknownKind
 
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Open a file written by a model's `save`, in this or any earlier release.
 
-    Nothing in the file is executed. One that is not a whole model file raises ValueError.
+    A model of a class of your own opens once that class has been defined or imported. Nothing in
+    the file is executed. One that is not a whole model file raises ValueError.
     """
     tree = archive.read(path)
     if not isinstance(tree, dict) or tree.get("format") != saving.FORMAT:
         raise ValueError(f"{path} is not a tmlib model file.")
-    if tree.get("version") not in range(1, saving.VERSION + 1) or tree.get("model") not in _MODELS:
+    if tree.get("version") not in range(1, saving.VERSION + 1):
         raise ValueError(
-            f"{path} holds a model of kind {tree.get('model')} in format version "
-            f"{tree.get('version')}, from a newer tmlib than this one (version {saving.VERSION}): "
-            "upgrade to open it."
+            f"{path} is in format version {tree.get('version')}, from a newer tmlib than this one "
+            f"(version {saving.VERSION}): upgrade to open it."
         )
     try:
+        kind = Model.named(tree["model"])
         saving.upgrade(tree)
-        model = _MODELS[tree["model"]](**tree["settings"])
+        model = kind(**tree["settings"])
         model._restore(tree)
-        model._check_edits()
+    except UnknownKind as error:
+        raise ValueError(
+            f"{path} needs the class {str(error).removeprefix('user.')}. If it is your own, define "
+            "or import it first. If it is from a newer tmlib than this one, upgrade to open it."
+        ) from None
     except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
         raise ValueError(f"{path} is damaged: {error!r}") from error
     return model

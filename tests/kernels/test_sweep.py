@@ -63,7 +63,7 @@ def test_lda_weights(corpus, n_blocks, n_topics, size):
 def assert_slda_weights(model, corpus, y, tolerance):
     """Given z the responses are independent, so each multiplies LDA's weights by its own factor."""
     z, sampler = model.assignments_, model._chain.sampler
-    alpha, beta = sampler.alpha, sampler.beta
+    alpha, beta = sampler.doc_prior.alpha, sampler.term_prior.beta
     n_dk, _ = lda.count_tables(z, corpus.docs, corpus.words, alpha.size, beta.size)
     for i, d in enumerate(corpus.docs):
         others = n_dk[d] - np.eye(alpha.size)[z[i]]

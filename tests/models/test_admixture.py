@@ -13,10 +13,11 @@ from sklearn.model_selection import GridSearchCV, train_test_split
 
 from tests.models.cases import fitted
 from tmlib import Corpus, datasets, dirichlet, load, synthetic
-from tmlib.families.admixture import priors as admixture_sampler
+from tmlib.families.admixture import priors as admixture_priors
 from tmlib.families.admixture.model import Admixture
-from tmlib.families.admixture.priors import AdmixtureSampler
+from tmlib.families.admixture.priors import AllelePrior, SampledAlpha
 from tmlib.models import archive
+from tmlib.models.dense import DenseSampler
 from tmlib.models.grid import Grid
 from tmlib.reference import admixture, geweke, lda
 from tmlib.reference.exact import enumerate_posterior
@@ -35,7 +36,7 @@ def matching(truth, found):
 
 
 def test_visits_and_alpha_match_the_exact_posterior(visits_p_value, monkeypatch):
-    monkeypatch.setattr(admixture_sampler, "ALPHA_MAX", 1.5)  # where alpha matters to z
+    monkeypatch.setattr(admixture_priors, "ALPHA_MAX", 1.5)  # where alpha matters to z
     docs, words = np.array([0, 0, 0, 0, 1, 1, 2, 2]), np.array([0, 0, 2, 3, 1, 0, 1, 3])
     data, beta = (docs, words, np.array([0, 0, 1, 1])), np.full(4, 0.4)
     states, _ = enumerate_posterior(lambda z: 0, 8, 2)
@@ -70,12 +71,11 @@ def geweke_scores(moves):
 
     def transition(state, words, rng):
         grid = Grid(Corpus(words, np.arange(0, 17, 4), 4), 1)
-        sampler = AdmixtureSampler(
-            grid, state[0], np.full(4, 0.5), rng, state[1], groups=groups, alpha_moves=moves
-        )
+        priors = SampledAlpha(state[0], moves=moves), AllelePrior(np.full(4, 0.5), groups=groups)
+        sampler = DenseSampler(grid, *priors, rng, state[1])
         for _ in range(3):
             sampler.step(lambda task, n_tasks: task(0))
-        return sampler.alpha, grid.assignments()
+        return sampler.doc_prior.alpha, grid.assignments()
 
     def statistics(state, words):
         (alpha, z), n_dk = state, lda.count_tables(state[1], docs, words, 2, 4)[0]
@@ -102,12 +102,12 @@ def geweke_scores(moves):
     ],
 )
 def test_gewekes_test_passes_the_sampler_and_fails_planted_bugs(monkeypatch, moves, right, wrong):
-    monkeypatch.setattr(admixture_sampler, "ALPHA_MAX", 2.0)
+    monkeypatch.setattr(admixture_priors, "ALPHA_MAX", 2.0)
     if right:
-        source = textwrap.dedent(inspect.getsource(AdmixtureSampler._finish_sweep))
+        source = textwrap.dedent(inspect.getsource(SampledAlpha.draw))
         assert source.count(right) == 1
-        exec(source.replace(right, wrong), namespace := dict(vars(admixture_sampler)))
-        monkeypatch.setattr(AdmixtureSampler, "_finish_sweep", namespace["_finish_sweep"])
+        exec(source.replace(right, wrong), namespace := dict(vars(admixture_priors)))
+        monkeypatch.setattr(SampledAlpha, "draw", namespace["draw"])
     assert (geweke_scores(moves).max() > 4) == bool(right)
 
 

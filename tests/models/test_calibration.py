@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from tmlib import LDA, SLDA, Corpus, SLDAClassifier, datasets
 from tmlib.diagnostics import align_topics
-from tmlib.families.slda import regressor as slda
+from tmlib.families.slda import response
 from tmlib.guide import stand_ins
 
 both = pytest.mark.parametrize("kind", [SLDA, SLDAClassifier])
@@ -64,7 +64,7 @@ def test_noise_shows_no_effects(kind, n_iter):
 
 
 def test_the_placebo_catches_a_warm_up_that_hears_the_responses(monkeypatch):
-    monkeypatch.setattr(slda, "stand_ins", lambda corpus, y: y)
+    monkeypatch.setattr(response, "stand_ins", lambda corpus, y: y)
     rate, noise = np.mean([placebo(SLDA, seed, n_iter=160) for seed in range(10)], axis=0)
     assert rate > 0.2 and noise < 0.97
 

@@ -76,11 +76,12 @@ def test_the_kernels_weights_and_the_log_joint(counts, n_blocks, n_topics, size)
     assert model.log_joint_[2] == pytest.approx(admixture.log_joint(*data))
     for i, v in enumerate(corpus.words):
         # The weights are linear in pi, so at its mean they are the fully collapsed conditional.
+        piece = sampler.term_prior.piece[v]
         mass = sampler.n_bk + sampler.block_beta[:, None]
-        mass[sampler._piece[v], z[i]] = sampler.n_bk[sampler._piece[v], z[i]] - 1
-        mass[sampler._piece[v], z[i]] += sampler.block_beta[sampler._piece[v]]
-        rivals = sampler._piece_group == groups[v]
-        sampler._set_shares(rivals, np.log(mass[rivals] / mass[rivals].sum(axis=0)))
+        mass[piece, z[i]] = sampler.n_bk[piece, z[i]] - 1
+        mass[piece, z[i]] += sampler.block_beta[piece]
+        rivals = sampler.term_prior.piece_group == groups[v]
+        sampler.set_shares(rivals, np.log(mass[rivals] / mass[rivals].sum(axis=0)))
         work, grid = new_work(sampler.tables.alpha.size), sampler.grid
         token = grid.doc_row[corpus.docs[i]], grid.term_row[v], z[i]
         weigh_one(sampler.tables, sampler.pieces, work, token)
@@ -99,7 +100,7 @@ def test_visits_with_whole_and_split_groups(
 ):
     monkeypatch.setattr(term_groups, "LARGEST_WHOLE", largest)
     model = tiny_model(n_blocks=n_blocks, n_jobs=n_jobs)
-    assert len(model._sampler._split_groups) == n_split
+    assert len(model._sampler.term_prior.wholes) == n_split
     assert visits_p_value(model, exact[1], 2500, 3) > 1e-3
 
 
@@ -174,7 +175,7 @@ def test_ctrl_c_in_mid_sweep_then_save_load_and_resume(counts, monkeypatch, tmp_
         np.testing.assert_array_equal(getattr(resumed, name), getattr(whole, name))
 
     tree = archive.read(path)
-    tree["chain"]["sampler"]["groups"] = np.arange(5)
+    tree["chain"]["sampler"]["term_prior"]["groups"] = np.arange(5)
     archive.write(path, tree)
     with pytest.raises(ValueError, match="damaged"):
         load(path)

@@ -215,7 +215,9 @@ def test_ctrl_c_in_mid_sweep_leaves_a_checkpoint_that_resumes_exactly(tmp_path, 
 def test_a_damaged_file_is_refused(tmp_path, name, value):
     fit().save(path := tmp_path / "model.npz")
     tree = archive.read(path)
-    (tree["fitted"] if name == "classes_" else tree["chain"]["sampler"])[name] = value
+    sampler = tree["chain"]["sampler"]
+    owner = {"classes_": tree["fitted"], "assignments": sampler, "allowed": sampler["doc_prior"]}
+    owner[name][name] = value
     archive.write(path, tree)
     with pytest.raises(ValueError, match="damaged"):
         load(path)

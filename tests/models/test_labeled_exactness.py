@@ -43,7 +43,7 @@ def test_visits_on_several_grids_and_threads(n_blocks, n_jobs):
 
 def test_the_kernels_weights_are_the_references():
     sampler = fit(n_blocks=1)._sampler
-    state, sums = (sampler.tables, sampler.lists, sampler.grid.tokens), np.empty(3)
+    state, sums = (sampler.tables, sampler.doc_prior.lists, sampler.grid.tokens), np.empty(3)
     for counter, i in enumerate([0, 1, 2, 3, 4, 6] * 5):
         expected = labeled.conditional(i, sampler.grid.assignments(), *MODEL)
         only_i = np.array([i] + 16 * [i + 1], np.uint32)

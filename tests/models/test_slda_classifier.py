@@ -89,7 +89,8 @@ def load(sampler, state, labels):
     ]:
         table[:] = 0
         np.add.at(table, (rows, state.z), 1)
-    sampler.coef[:], sampler.y[:6], sampler.labels[:6] = state.eta, state.utilities, labels
+    probit = sampler.response
+    probit.coef[:], probit.y[:6], probit.labels[:6] = state.eta, state.utilities, labels
 
 
 def largest_geweke_score(n_classes):
@@ -117,8 +118,8 @@ def largest_geweke_score(n_classes):
         sampler._finish_sweep()  # this also hands the kernel its residuals
         while not sampler.step(lambda job, n_tiles: [job(tile) for tile in range(n_tiles)]):
             pass
-        z, eta, utilities = sampler.grid.assignments(), sampler.coef.copy(), sampler.y[:6].copy()
-        return SimpleNamespace(z=z, eta=eta, utilities=utilities)
+        eta, utilities = sampler.response.coef.copy(), sampler.response.y[:6].copy()
+        return SimpleNamespace(z=sampler.assignments(), eta=eta, utilities=utilities)
 
     def statistics(state, labels):
         return {
@@ -181,9 +182,9 @@ def test_gewekes_test_catches_a_planted_bug(monkeypatch, n_classes, name, bug):
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_the_log_joint_counts_the_utilities_and_coefficients(n_classes):
     model = tiny_model(n_classes)
-    z, sampler = model.assignments_, model._chain.sampler
-    expected = log_p_words_and_topics(z) + stats.norm.logpdf(sampler.coef, 0.4, np.sqrt(3)).sum()
-    for eta, column in zip(sampler.coef, sampler.y.T, strict=True):
+    z, probit = model.assignments_, model._sampler.response
+    expected = log_p_words_and_topics(z) + stats.norm.logpdf(probit.coef, 0.4, np.sqrt(3)).sum()
+    for eta, column in zip(probit.coef, probit.y.T, strict=True):
         zbar, utilities = slda.design(z, CORPUS.docs, column, 2)
         expected += stats.norm.logpdf(utilities, zbar @ eta).sum()
     assert model.log_joint_.iloc[-1] == pytest.approx(expected)

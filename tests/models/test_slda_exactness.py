@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from tmlib import SLDA, Corpus, regression
-from tmlib.families.slda.response import SHAPE, RegressionPrior, RegressionSampler
+from tmlib.families.slda.response import SHAPE, Regression, RegressionPrior
 from tmlib.kernels import sweep
 from tmlib.models import dense
 from tmlib.models.grid import Grid
@@ -86,11 +86,11 @@ def test_that_corpus_gives_two_threads_work_at_once():
             id="coefficients set to their mean",
         ),
         pytest.param(
-            (RegressionSampler, "_regress", "np.sqrt(self._current_noise_var(fs))", "1"),
+            (Regression, "_draw_group", "np.sqrt(self._current_noise_var(fs))", "1"),
             id="the variance dropped from the factor",
         ),
         pytest.param(
-            (RegressionSampler, "_regress", "prior.coef_mean[fs]", "0 * prior.coef_mean[fs]"),
+            (Regression, "_draw_group", "prior.coef_mean[fs]", "0 * prior.coef_mean[fs]"),
             id="the prior mean dropped",
         ),
     ],
@@ -155,8 +155,8 @@ def geweke_scores(nu_is_sampled=False):
     prior = RegressionPrior(
         mean, coef_var, scale, scale, scale, coef_var if nu_is_sampled else None
     )
-    rng = np.random.default_rng(0)
-    chain = RegressionSampler(Grid(corpus, 1), ALPHA, np.ones(1), rng, y=missing, prior=prior)
+    rng, response = np.random.default_rng(0), Regression(missing, prior)
+    chain = dense.DenseSampler(Grid(corpus, 1), ALPHA, np.ones(1), rng, response=response)
     tokens, tables, lengths = chain.grid.tokens, chain.tables, corpus.doc_lengths[:, None]
 
     def counts(z):
@@ -174,12 +174,12 @@ def geweke_scores(nu_is_sampled=False):
         return rng.normal(predictions(*state[:2]), np.sqrt(state[2])) + missing
 
     def transition(state, y, rng):
-        tokens.z[:], _, chain.noise_var[:], chain.coef_var[:] = state
-        tables.n_dk[:, :2], chain.y = counts(state[0]), y
+        tokens.z[:], _, response.noise_var[:], response.coef_var[:] = state
+        tables.n_dk[:, :2], response.y = counts(state[0]), y
         tables.n_vk[0] = tables.n_bk[0] = tables.n_dk.sum(axis=0)
         chain._finish_sweep()  # as at the start of a fit; the sweep then ends with another
         assert chain.step(lambda work, n_tiles: [work(tile) for tile in range(n_tiles)])
-        return tokens.z.astype(int), *chain.draws().values(), chain.coef_var.copy()
+        return tokens.z.astype(int), *chain.draws().values(), response.coef_var.copy()
 
     def statistics(state, y):
         z, coef, noise_var, nu2 = state  # sigma^2 has no finite variance, but its logarithm has
@@ -199,14 +199,14 @@ def test_gewekes_test_passes(nu_is_sampled):
 
 
 def test_gewekes_test_catches_the_documents_counted_for_the_topics(monkeypatch):
-    plant(monkeypatch, RegressionSampler, "_finish_sweep", "errors.shape[1]", "len(self.y)")
+    plant(monkeypatch, Regression, "draw", "errors.shape[1]", "len(self.y)")
     assert geweke_scores(nu_is_sampled=True).max() > 6
 
 
 def test_log_joint_counts_a_sampled_prior_variance():
     model = SLDA(2, alpha=ALPHA, beta=BETA, coef_prior_mean=MEAN[0], noise_var=NOISE_VAR[0])
     model.set_params(n_iter=8, random_state=0).fit(CORPUS, Y[:, 0])
-    (data, prior), (nu2,) = problem(0), model._sampler.coef_var
+    (data, prior), (nu2,) = problem(0), model._sampler.response.coef_var
     state = slda.State(model.assignments_, model.coef_samples_[-1], NOISE_VAR[0])
     expected = slda.log_joint(state, data, slda.Prior(*prior[:3], nu2))
     expected += stats.invgamma.logpdf(nu2, 1, scale=np.nanvar(np.delete(data.y, 2)))

@@ -121,8 +121,7 @@ def first_draws_p_value(spread):
     state = [*sampler.lists[1:], sampler.grid.z, sampler.n_bk]
     before, draws = [part.copy() for part in state], []
     for counter in range(10_000):
-        sampler.counter = np.uint64(1000 * counter)
-        sampler._resample(0, 1, 0)
+        sampler.run_kernel(0, 1, 0, np.uint64(1000 * counter))
         draws.append(sampler.grid.z[0])
         for part, copy in zip(state, before, strict=True):
             part[:] = copy

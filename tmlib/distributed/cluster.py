@@ -14,16 +14,18 @@ import numpy as np
 from distributed import Client
 
 from tmlib import checks
-from tmlib.dirichlet import Floats
 from tmlib.distributed.partitions import Partitions, split
 from tmlib.distributed.recovery import LOST, check_client, persevere
 from tmlib.distributed.ring import Ring
-from tmlib.distributed.sampler import ON_CLUSTER, OnCluster, on_disk
+from tmlib.distributed.sampler import ClusterSampler, on_disk
+from tmlib.distributed.shard import DenseShard, SparseShard
 from tmlib.kernels.threads import deferred_interrupts
 from tmlib.models.chain import Chain, progress_bar
 from tmlib.models.grid import count_terms
 from tmlib.models.sampler import Sums
-from tmlib.models.snapshot import Paused
+from tmlib.models.snapshot import Snapshot, check_rebuilt
+
+SHARDS: dict[str, Any] = {"DenseSampler": DenseShard, "SparseSampler": SparseShard}
 
 
 class Cluster:
@@ -33,7 +35,7 @@ class Cluster:
         check_client(client)
         self.client = client
         self.ring: Ring | None = None
-        self.started: OnCluster | None = None  # the first leg need not build the shards again
+        self.started: ClusterSampler | None = None  # the first leg need not build the shards again
         self.corpus: Any
         if (parts := split(X)) is None:
             self.corpus = checks.training_corpus(X)
@@ -44,19 +46,20 @@ class Cluster:
 
     def start(
         self,
-        kind: type,
+        kind: Any,
         n_blocks: int,
-        alpha: Floats,
-        beta: Floats,
+        alpha: Any,
+        beta: Any,
         rng: np.random.Generator,
         start: Any,
-        **data: Any,
-    ) -> Paused:
+        response: Any,
+    ) -> Snapshot:
         """Give the state in which this kind of sampler would start on one machine."""
+        _check_supported(kind.kind, alpha, beta, response and response.kind)
 
-        def work() -> Paused:
-            on_cluster, ring = self._lay_out(kind, n_blocks)
-            self.started = sampler = on_cluster(ring, alpha, beta, deepcopy(rng), start, **data)
+        def work() -> Snapshot:
+            ring, parts = self._lay_out(kind.kind, n_blocks), deepcopy((alpha, beta, rng))
+            self.started = sampler = ClusterSampler(ring, *parts, start, deepcopy(response))
             return self._pause(sampler, {}, deepcopy(sampler.state()))
 
         return persevere(self.client, work, self._forget)
@@ -107,29 +110,27 @@ class Cluster:
         if isinstance(self.corpus, Partitions):
             self.corpus.parts.clear()
 
-    def _lay_out(self, kind: type, n_blocks: int) -> tuple[Any, Ring]:
-        if kind not in ON_CLUSTER:
-            raise ValueError("A cluster runs only SLDA, and LDA without term_groups.")
+    def _lay_out(self, kind: str, n_blocks: int) -> Ring:
         if self.ring is None or self.ring.threads != self.client.nthreads():
-            shard = ON_CLUSTER[kind].shard_class
             self._forget()
-            self.ring = Ring(self.client, self.corpus, self.term_counts, shard, n_blocks)
-        return ON_CLUSTER[kind], self.ring
+            self.ring = Ring(self.client, self.corpus, self.term_counts, SHARDS[kind], n_blocks)
+        return self.ring
 
     def _forget(self) -> None:
         self.ring = self.started = None
 
     def _deploy(self, model: Any) -> tuple[Chain, Any]:
         """Put a copy of the model's chain on the cluster, and keep back its documents' sums."""
-        whole = model._chain.state()
+        whole, before = model._chain.state(), model._sampler
         state, sums = whole["sampler"], whole["sums"]
-        on_cluster, ring = self._lay_out(model._saved_sampler(state), model.n_blocks_)
+        response = state["response"] and state["response"]["kind"]
+        _check_supported(state["kind"], before.doc_prior, before.term_prior, response)
+        ring = self._lay_out(state["kind"], model.n_blocks_)
         sampler, self.started = self.started, None
         if sampler is None:
-            lda = *model._priors(), np.random.default_rng(), state["assignments"]
-            sampler = on_cluster.from_state(state, ring, *lda)
-            if isinstance(model._sampler, Paused):
-                model._sampler.check_rebuilt(sampler)
+            sampler = ClusterSampler.from_state(state, ring)
+            if not before.can_step:
+                check_rebuilt(sampler, before)
         copies = {
             name: (each[:0] if name == "docs" else each).copy() for name, each in sums.items()
         }
@@ -144,9 +145,9 @@ class Cluster:
             if earlier is not None:
                 sums["docs"][:] = earlier
         whole = chain.state() | {"sums": sums}
-        return Chain.from_state(whole, self._pause(sampler, sums, whole["sampler"]))  # type: ignore[arg-type]
+        return Chain.from_state(whole, self._pause(sampler, sums, whole["sampler"]))
 
-    def _pause(self, sampler: OnCluster, sums: Sums, state: dict[str, Any]) -> Paused:
+    def _pause(self, sampler: ClusterSampler, sums: Sums, state: dict[str, Any]) -> Snapshot:
         z = self.zeros((self.corpus.n_tokens,), np.uint16)
         current: Sums = {}
         for docs, places, topics, doc_sums in sampler.ring.results(sampler.n_topics):
@@ -154,9 +155,13 @@ class Cluster:
             if np.ndim(doc_sums):
                 sums["docs"][docs] += doc_sums
         if not sums:
-            sampler.add_terms_to(current, 0)
+            sampler.term_prior.add_to(current, sampler, 0)
         summary = {"log_joint": sampler.log_joint(), "draws": sampler.draws(), "sums": current}
-        state = state | {"assignments": z, "summary": summary}
-        return Paused(
-            state, sampler.alpha, sampler.beta, sampler.ring.doc_lengths, self.term_counts
-        )
+        return Snapshot(state | {"assignments": z, "summary": summary}, sampler.ring.doc_lengths)
+
+
+def _check_supported(kind: str, alpha: Any, beta: Any, response: str | None) -> None:
+    """The shards take any term prior without groups, but only the plain prior on documents."""
+    is_plain = kind in SHARDS and alpha.kind == "DocumentPrior" and not beta.has_groups
+    if not is_plain or response not in (None, "Regression"):
+        raise ValueError("A cluster runs only SLDA, and LDA without term_groups.")

@@ -21,8 +21,8 @@ from distributed import Client, Future
 from numpy.typing import NDArray
 
 from tmlib.corpus import Corpus
-from tmlib.dirichlet import Floats, Integers
-from tmlib.distributed.shard import Shard, Terms
+from tmlib.dirichlet import Integers
+from tmlib.distributed.shard import Priors, Shard, Terms
 from tmlib.tokens import join_ranges
 
 PIECE = 2**22  # about so many assignments and sums pass through the caller at a time
@@ -35,9 +35,10 @@ class Ring:
         self, client: Client, corpus: Any, term_counts: Integers, kind: type[Shard], n_blocks: int
     ) -> None:
         self.client, self.kind, self.doc_lengths = client, kind, corpus.doc_lengths
-        self.offsets = np.append(0, self.doc_lengths.cumsum())
+        self.offsets, self.term_counts = np.append(0, self.doc_lengths.cumsum()), term_counts
+        grid_class = kind.sampler_class.grid_class
         # The caller's own grid has every term and no document.
-        self.grid = kind.grid_class(Corpus([], [0], corpus.n_terms), n_blocks, term_counts)
+        self.grid = grid_class(Corpus([], [0], corpus.n_terms), n_blocks, term_counts)
         self.threads = client.nthreads()
         if not self.threads:
             raise ConnectionError("The last worker has just gone.")
@@ -55,7 +56,7 @@ class Ring:
             else:
                 part = self.submit(s, corpus.join, corpus.select(docs), corpus.n_terms)
             place = self.send(s, term_counts), self.send(s, doc_block[docs])
-            self.grids.append(self.submit(s, kind.grid_class, part, n_blocks, *place))
+            self.grids.append(self.submit(s, grid_class, part, n_blocks, *place))
         self.shards: list[Future] = []
         self.totals: list[Future] = []
 
@@ -79,16 +80,16 @@ class Ring:
             own = [] if each is None else [self.send(s, each[s])]
             self.shards[s] = self.submit(s, task, shard, *own, *arguments)
 
-    def build(self, priors: tuple[Floats, Floats], z: NDArray[Any], is_laid_out: bool) -> Terms:
+    def build(self, priors: Priors, z: NDArray[Any], is_drawn: bool) -> Terms:
         """Make the shards from every token's topic, and give the counts of all the terms.
 
-        `z` is in the corpus's order, or else in that of one machine's kernel.
+        `z` is in the corpus's order; if it has just been drawn, in that of one machine's kernel.
         """
         self.shards, self.totals = self.grids, []
         first = np.sum(bounds := self.ask(self.kind.segments), axis=0)
         self.shards, terms = [], None
         for s, grid in enumerate(self.grids):
-            if is_laid_out:
+            if is_drawn:
                 used = np.flatnonzero(np.diff(bounds[s]))
                 runs = first[used], first[used + 1]
             else:
@@ -97,7 +98,7 @@ class Ring:
                 join_ranges(*(ends[piece] for ends in runs))[0] for piece in _cut(runs[1] - runs[0])
             )
             start = [self.send(s, z[each].astype(np.uint16, copy=False)) for each in places]
-            arguments = grid, self.send(s, priors), first, start, is_laid_out
+            arguments = grid, self.send(s, priors), first, start, is_drawn
             self.shards.append(self.submit(s, self.kind, *arguments))
             # One after another, since the order of the sparse sampler's lists goes by the corpus's.
             terms = self.submit(s, Shard.count, self.shards[s], terms)

@@ -1,4 +1,4 @@
-"""The caller's part of the chain: an ordinary sampler that has every term and no document.
+"""The caller's part of the chain: a grid sampler whose counts are on the shards.
 
 It makes all the draws that one machine makes outside the kernel, with the same code. Whatever goes
 by document it asks of the shards, and it fetches the terms' counts only when it needs them.
@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from copy import deepcopy
 from itertools import chain
-from operator import attrgetter, methodcaller
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -16,129 +16,132 @@ from numpy.typing import NDArray
 
 from tmlib.dirichlet import Floats
 from tmlib.distributed.ring import PIECE, Ring
-from tmlib.distributed.shard import DenseShard, Shard, SparseShard, paste
+from tmlib.distributed.shard import DenseShard, Shard, paste, term_arrays
 from tmlib.families.slda.residuals import new_responses, observed
-from tmlib.families.slda.response import RegressionSampler
+from tmlib.families.slda.response import Regression
 from tmlib.kernels.histograms import Tally, merge, tally
 from tmlib.kernels.threads import ForEach
-from tmlib.models.dense import DenseSampler
-from tmlib.models.grid_sampler import GridSampler
-from tmlib.models.sampler import Sums
-from tmlib.models.sparse import SparseSampler
+from tmlib.models.grid_sampler import ALL, GridSampler
 
 DRAWS = 2**16  # first topics drawn at a time, which then stay in the processor's cache
 
 
-class OnCluster(GridSampler):
-    """It takes a ring in place of a grid, and one step is a whole sweep."""
+class ClusterSampler(GridSampler):
+    """It takes a ring in place of a grid, and one step is a whole sweep.
 
-    shard_class: type[Shard]
+    It keeps the terms' counts in `terms`, an ordinary sampler that has no document.
+    """
 
-    def __init__(self, ring: Ring, *lda: Any, **data: Any) -> None:
+    responses: Any
+
+    def __init__(
+        self, ring: Ring, alpha: Any, beta: Any, rng: Any, start: Any = None, response: Any = None
+    ) -> None:
         self.ring, self._has_run, self._is_stale = ring, False, False
-        super().__init__(ring.grid, *lda, **data)
+        self.terms = ring.kind.sampler_class(ring.grid, alpha, beta)
+        self.terms.rng, self.term_sum_type = rng, self.terms.term_sum_type
+        response = response and RegressionOnCluster(**vars(response))
+        super().__init__(ring.grid, alpha, beta, rng, start, response)
+
+    def allocate(self) -> None:
+        """It has no tables of its own."""
+
+    @property
+    def n_bk(self) -> NDArray[np.int32]:
+        """The number of tokens in each term block and topic, which every sweep brings back."""
+        return self.terms.n_bk
+
+    @property
+    def log_share(self) -> NDArray[np.float32]:
+        """The logarithm of pi, in the same shape."""
+        return self.terms.log_share
 
     def tally_docs(self) -> Tally:
         """Tally n_dk for each topic."""
-        return merge(self.ring.ask(methodcaller("tally_docs")), self.n_topics)
+        return merge(self.ring.ask(Shard.tally_docs), self.n_topics)
 
-    def tally_terms(self, kind_of_row: NDArray[np.intp]) -> Tally:
+    def tally_terms(self, kind_of_term: NDArray[np.intp]) -> Tally:
         """Tally n_kv for each kind of term."""
-        self._fetch_terms()
-        return super().tally_terms(kind_of_row)  # type: ignore[safe-super]
+        return self._fetch_terms().tally_terms(kind_of_term)
 
-    def learn_priors(self, alpha: bool, beta: bool) -> None:
+    def add_docs(self, sums: NDArray[Any]) -> None:
+        """Have the shards add n_dk to sums of their own, of this type."""
+        self.ring.change(Shard.accumulate, sums.dtype)
+
+    def add_terms(self, sums: NDArray[Any], scale: Floats, terms: Any = ALL) -> None:
+        """Add n_kv times its topic's scale to a table with a row for each of some terms."""
+        self._fetch_terms().add_terms(sums, scale, terms)
+
+    def learn_priors(self) -> None:
         """Tell the shards too."""
-        super().learn_priors(alpha, beta)
-        if alpha or beta:
-            priors = [(self.alpha, self.beta)] * len(self.ring.shards)
-            self.ring.change(Shard.with_priors, each=priors)
-
-    def add_to(self, sums: Sums, n_states: int) -> None:
-        """Add the terms' counts here, and the documents' on the shards."""
-        self.add_terms_to(sums, n_states)
-        self.ring.change(Shard.accumulate, sums["docs"].dtype)
-
-    def add_terms_to(self, sums: Sums, n_states: int) -> None:
-        """Do the caller's part of `add_to`."""
-        self._fetch_terms()
-        super().add_to(sums, n_states)
+        super().learn_priors()
+        if self.doc_prior.is_learned or self.term_prior.is_learned:
+            priors = deepcopy((self.doc_prior, self.term_prior))
+            self.ring.change(Shard.with_priors, each=[priors] * len(self.ring.shards))
 
     def state(self) -> dict[str, Any]:
         """Give one machine's state, but for the assignments."""
-        self._fetch_terms()
-        return super().state()
+        return self._fetch_terms().state() | super().state() | {"kind": self.terms.kind}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Undo `state`."""
+        self.terms.restore(state)
+        super().restore(state)
 
     def _populate(self, start: NDArray[np.integer] | None) -> None:
-        self._lengths = tally(self.ring.doc_lengths[:, None])
+        self.lengths = tally(self.ring.doc_lengths[:, None])
         z = first_topics(self.rng, self.n_topics, self.ring.offsets[-1]) if start is None else start
-        terms = self.ring.build((self.alpha, self.beta), z, is_laid_out=start is None)
-        paste(self, range(self.n_rounds), terms)
+        terms = self.ring.build(deepcopy((self.doc_prior, self.term_prior)), z, start is None)
+        paste(self.terms, range(self.n_rounds), terms)
 
     def _run_round(self, for_each: ForEach) -> None:
-        arrays = [self.term_arrays(group) for group in self.ring.groups]
+        arrays = [term_arrays(self.terms, group) for group in self.ring.groups]
         if not self._has_run:  # and not sooner, since `restore` reorders the sparse lists
             self.ring.change(Shard.with_terms, each=deepcopy(arrays))
-        news = [self._news() | {"group_share": each[-1].copy()} for each in arrays]
-        self.n_bk[:] = self.ring.sweep(self.next_round, news)
+        news: dict[str, Any] = {"counter": self.counter}
+        if self.response is not None:
+            news["coef"] = self.responses.coef.copy()
+        by_shard = [news | {"shares": each[-1].copy()} for each in arrays]
+        self.n_bk[:] = self.ring.sweep(self.next_round, by_shard)
         self._has_run, self._is_stale, self.next_round = True, True, self.n_rounds - 1
 
-    def _news(self) -> dict[str, Any]:
-        """Give what the shards must hold fixed in this sweep."""
-        return {"counter": self.counter}
-
-    def _fetch_terms(self) -> None:
+    def _fetch_terms(self) -> GridSampler:
         if self._is_stale:
             fetched = self.ring.ask(attrgetter("terms"))
             for group, terms in zip(self.ring.groups, fetched, strict=True):
-                paste(self, group, terms)
+                paste(self.terms, group, terms)
             self._is_stale = False
+        return self.terms
 
 
-class DenseOnCluster(OnCluster, DenseSampler):
-    """LDA with few topics."""
+class RegressionOnCluster(Regression):
+    """Supervised LDA's response, with its work by document done on the shards."""
 
-    shard_class = DenseShard
+    def state(self) -> dict[str, Any]:
+        """Give one machine's state."""
+        return super().state() | {"kind": Regression.kind}
 
-
-class SparseOnCluster(OnCluster, SparseSampler):
-    """LDA with many topics."""
-
-    shard_class = SparseShard
-
-
-class RegressionOnCluster(DenseOnCluster, RegressionSampler):
-    """Supervised LDA."""
-
-    def _observe(self) -> NDArray[np.bool_]:
-        self.responses, known = (
-            new_responses(self, self.y[:0]),
-            observed(self.y, self.ring.doc_lengths),
-        )
-        self.ring.change(DenseShard.observe, each=[self.y[docs] for docs in self.ring.docs])
+    def _observe(self, sampler: Any) -> NDArray[np.bool_]:
+        ring, known = sampler.ring, observed(self.y, sampler.ring.doc_lengths)
+        sampler.responses = new_responses(sampler, self.y[:0])
+        ring.change(DenseShard.observe, each=[self.y[docs] for docs in ring.docs])
         return known
 
-    def _labelled(self, fs: list[int]) -> Any:
-        return LabelledOnCluster(self.ring, fs)
+    def _responded(self, sampler: Any, fs: list[int]) -> Any:
+        return RespondedOnCluster(sampler.ring, fs)
 
-    def _residuals(self) -> Floats:
-        residuals = np.empty(self.y.shape[::-1])
-        residuals[:, np.concatenate(self.ring.docs)] = np.hstack(
-            self.ring.ask(DenseShard.residuals)
-        )
+    def _residuals(self, sampler: Any) -> Floats:
+        ring, residuals = sampler.ring, np.empty(self.y.shape[::-1])
+        residuals[:, np.concatenate(ring.docs)] = np.hstack(ring.ask(DenseShard.residuals))
         return residuals
 
-    def _set_residuals(self, residuals: Floats) -> None:
-        residuals = np.broadcast_to(residuals, self.y.shape[::-1]).astype(float)
-        self.ring.change(DenseShard.with_residuals, each=[residuals[:, d] for d in self.ring.docs])
-
-    def _news(self) -> dict[str, Any]:
-        assert self.responses is not None
-        return super()._news() | {"scaled_coef": self.responses.coef.copy()}
+    def _set_residuals(self, sampler: Any, residuals: Floats) -> None:
+        ring, residuals = sampler.ring, np.full(self.y.shape[::-1], residuals, float)
+        ring.change(DenseShard.with_residuals, each=[residuals[:, docs] for docs in ring.docs])
 
 
-class LabelledOnCluster:
-    """Does what `Labelled` does, by asking the shards."""
+class RespondedOnCluster:
+    """Does what `Responded` does, by asking the shards."""
 
     def __init__(self, ring: Ring, fs: list[int]) -> None:
         self.ring, self.fs = ring, fs
@@ -151,13 +154,6 @@ class LabelledOnCluster:
 
     def store_residuals(self, coef: Floats, noise_sd: Floats) -> None:
         self.ring.change(DenseShard.store_residuals, self.fs, coef, noise_sd)
-
-
-ON_CLUSTER: dict[type, Any] = {
-    DenseSampler: DenseOnCluster,
-    SparseSampler: SparseOnCluster,
-    RegressionSampler: RegressionOnCluster,
-}
 
 
 def on_disk(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:

@@ -88,16 +88,20 @@ def document_completion(
     rng, n_jobs = checks.seed(random_state), checks.threads(n_jobs)
     halves = _split(corpus, rng)
     n_dk = fold_in(halves, phi, prior, n_iter=n_iter, seed=_seed(rng), n_jobs=n_jobs)
-    theta = proportions(n_dk, prior)
+    scores = score_halves(halves, proportions(n_dk, prior), phi)
+    return HeldOut(scores, corpus.doc_lengths, n_dropped)
 
-    other_half, words = halves.docs ^ 1, halves.words  # ^ 1 swaps 2d with 2d + 1
-    probability, step = np.empty(words.size), BATCH_COUNTS // prior.size
+
+def score_halves(halves: Corpus, theta: Floats, phi: Floats) -> Floats:
+    """Give each document's log likelihood, with each half under the other's proportions."""
+    docs, words = halves.docs, halves.words
+    probability, step = np.empty(words.size), BATCH_COUNTS // len(phi)
     for start in range(0, words.size, step):
         part = slice(start, start + step)
-        probability[part] = (theta[other_half[part]] * phi.T[words[part]]).sum(axis=1)
+        other_half = docs[part] ^ 1  # swaps 2d with 2d + 1
+        probability[part] = (theta[other_half] * phi.T[words[part]]).sum(axis=1)
     with np.errstate(divide="ignore"):
-        scores = np.bincount(corpus.docs, np.log(probability), corpus.n_docs)
-    return HeldOut(scores.astype(float), corpus.doc_lengths, n_dropped)
+        return np.bincount(docs // 2, np.log(probability), len(halves) // 2).astype(float)
 
 
 def left_to_right(

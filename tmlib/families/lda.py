@@ -1,21 +1,26 @@
 """Latent Dirichlet allocation."""
 
-from typing import Any, Self
+from dataclasses import field
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from tmlib import checks
-from tmlib.corpus import Corpus
-from tmlib.defaults import N_ITER
-from tmlib.models.base import File
-from tmlib.models.grid_model import TopicModel
-from tmlib.models.term_groups import GroupedSampler
+from tmlib.models import base
+from tmlib.models.base import File, family
+from tmlib.models.dense import DenseSampler
+from tmlib.models.grid_model import GridModel
+from tmlib.models.grid_sampler import GridSampler
+from tmlib.models.sparse import SparseSampler
+from tmlib.models.term_groups import TermGroups
+from tmlib.models.term_priors import TermPrior
 from tmlib.models.turns import fits
 
 
-class LDA(TopicModel):
+@family
+class LDA(GridModel):
     """Latent Dirichlet allocation, fitted by collapsed Gibbs sampling.
 
     The chain targets the exact posterior over assignments, on any number of threads. Its weights
@@ -97,26 +102,10 @@ class LDA(TopicModel):
     (10, 25)
     """
 
-    term_groups_: NDArray[Any] | None = None
+    n_topics: int = field(default=10, kw_only=False)
+    term_groups: ArrayLike | None = None
 
-    def __init__(
-        self,
-        n_topics: int = 10,
-        *,
-        alpha: ArrayLike = "auto",
-        beta: ArrayLike = "auto",
-        term_groups: ArrayLike | None = None,
-        n_iter: int = N_ITER,
-        burn_in: int | str = "auto",
-        thin: int = 5,
-        trace_every: int = 10,
-        transform_iter: int = 40,
-        n_blocks: int | str = "auto",
-        n_jobs: int | None = -1,
-        random_state: Any = None,
-        progress: bool | str = "auto",
-    ) -> None:
-        self._keep_settings(locals())
+    term_groups_ = cast(NDArray[Any] | None, None)
 
     @fits
     def fit(
@@ -138,15 +127,14 @@ class LDA(TopicModel):
         be a Dask collection or a list of files. The fitted model has no further need of the client.
         """
         corpus, cluster = self._training_data(X, client)
-        if self.term_groups is None:
-            self._start(corpus, assignments, cluster=cluster)
-            self.__dict__.pop("term_groups_", None)
-        else:
-            labels = _group_labels(self.term_groups, corpus.n_terms)
-            self._start(corpus, assignments, cluster=cluster, groups=labels)
-            self.term_groups_ = labels
+        self._start(
+            corpus, self._doc_prior(self.n_topics), assignments=assignments, cluster=cluster
+        )
+        self.__dict__.pop("term_groups_", None)
+        if self.term_groups is not None:
+            self.term_groups_ = _group_labels(self.term_groups, corpus.n_terms)
             self._scalar_beta &= not checks.is_auto(self.beta)
-        return self._resume(None, checkpoint, checkpoint_every, cluster)
+        return self._run(None, checkpoint, checkpoint_every, cluster)
 
     def topics_in(self, group: int | str) -> pd.DataFrame:
         """Give each topic's distribution over one of `term_groups`: K x the group's words."""
@@ -156,12 +144,16 @@ class LDA(TopicModel):
         topics = topics.loc[:, members]
         return topics.div(topics.sum(axis=1), axis=0)
 
-    def _choose_sampler(self, corpus: Corpus, n_topics: int) -> Any:
-        is_plain = self.term_groups is None
-        return super()._choose_sampler(corpus, n_topics) if is_plain else GroupedSampler
+    def _term_prior(self, corpus: Any, n_topics: int) -> TermPrior:
+        prior = super()._term_prior(corpus, n_topics)
+        if self.term_groups is None:
+            return prior
+        groups = _group_labels(self.term_groups, corpus.n_terms)
+        return TermGroups(prior.beta, prior.is_learned, groups=groups)
 
-    def _saved_sampler(self, state: dict[str, Any]) -> Any:
-        return GroupedSampler if "groups" in state else super()._saved_sampler(state)
+    def _sampler_class(self, n_topics: int) -> type[GridSampler]:
+        is_sparse = n_topics >= base.MANY_TOPICS and self.term_groups is None
+        return SparseSampler if is_sparse else DenseSampler
 
 
 def _group_labels(term_groups: Any, n_terms: int) -> NDArray[Any]:

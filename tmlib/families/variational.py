@@ -1,21 +1,19 @@
 """Latent Dirichlet allocation by variational EM."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict, field, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import check_is_fitted
 
 from tmlib import checks
 from tmlib.corpus import Corpus
 from tmlib.dirichlet import Floats
 from tmlib.kernels.threads import deferred_interrupts, thread_team
 from tmlib.models import variational_steps as steps
-from tmlib.models.base import INITIAL_ALPHA_TOTAL, INITIAL_BETA, File
+from tmlib.models.base import INITIAL_ALPHA_TOTAL, INITIAL_BETA, File, family, first_prior
 from tmlib.models.chain import progress_bar
 from tmlib.models.topics import Topics
 from tmlib.models.turns import fits
@@ -24,6 +22,7 @@ BYTES_PER_COUNT = 64  # a sweep holds up to eight tables in double precision
 MAX_DOC_ITER = 10_000  # Ctrl-C cannot stop the rounds over one document
 
 
+@family
 class VariationalLDA(Topics):
     """Smoothed LDA, fitted by variational EM (Blei, Ng and Jordan, 2003), in batch or online.
 
@@ -82,38 +81,16 @@ class VariationalLDA(Topics):
     True
     """
 
-    n_topics: int
-    alpha: Any
-    beta: Any
-    method: str
-    doc_iter: int
-    batch_size: int
-    learning_offset: float
-    learning_decay: float
-    total_docs: int | str
-
-    _state: steps.State | None  # None in a model that was saved small
-    _saved = *Topics._saved, "_scalar_beta"
-
-    def __init__(
-        self,
-        n_topics: int = 10,
-        *,
-        alpha: ArrayLike = "auto",
-        beta: ArrayLike = "auto",
-        method: str = "batch",
-        n_iter: int = 100,
-        doc_iter: int = 20,
-        batch_size: int = 128,
-        learning_offset: float = 10.0,
-        learning_decay: float = 0.7,
-        total_docs: int | str = "auto",
-        transform_iter: int = 40,
-        n_jobs: int | None = -1,
-        random_state: Any = None,
-        progress: bool | str = "auto",
-    ) -> None:
-        self._keep_settings(locals())
+    n_topics: int = field(default=10, kw_only=False)
+    alpha: ArrayLike = "auto"
+    beta: ArrayLike = "auto"
+    method: str = "batch"
+    n_iter: int = 100
+    doc_iter: int = 20
+    batch_size: int = 128
+    learning_offset: float = 10.0
+    learning_decay: float = 0.7
+    total_docs: int | str = "auto"
 
     @fits
     def fit(
@@ -131,7 +108,7 @@ class VariationalLDA(Topics):
         `resume` describes the checkpoints.
         """
         self._start(checks.training_corpus(X), assignments)
-        return self.resume(checkpoint=checkpoint, checkpoint_every=checkpoint_every)
+        return self._run(None, checkpoint, checkpoint_every)
 
     @fits
     def partial_fit(self, X: Any, y: Any = None) -> Self:
@@ -144,7 +121,7 @@ class VariationalLDA(Topics):
         if not self.__sklearn_is_fitted__():
             self._start(checks.training_corpus(X))
             self.n_docs_seen_ = 0
-        state, corpus = self._live_state(), self._match(X)
+        state, corpus = self._state, self._match(X)
         if corpus.n_docs == 0:
             return self
         checks.whole_number("n_features_in_", corpus.n_terms, len(state.lam), len(state.lam))
@@ -152,30 +129,14 @@ class VariationalLDA(Topics):
         counts, n_seen = corpus.to_counts(), self.n_docs_seen_ + corpus.n_docs
         total = self._total(n_seen, corpus.n_docs)
         with thread_team(checks.threads(self.n_jobs), corpus.n_docs) as for_each:
-            state = steps.online_sweep(state, counts, self._plan, for_each, total)
+            state = steps.online_sweep(state, counts, self._chain.plan, for_each, total)
         with deferred_interrupts():  # the part is taken in whole or not at all
-            self._state, self.n_docs_seen_ = state, n_seen
+            self._forget_edits()
+            self._chain, self.n_docs_seen_ = Ascent(self._chain.plan, state, corpus), n_seen
             self.corpus_, self.doc_lengths_ = corpus, corpus.doc_lengths
             self.term_counts_ = counts.sum(axis=0)
             self._publish()
         return self
-
-    @fits
-    def resume(
-        self,
-        n_iter: int | None = None,
-        *,
-        checkpoint: File | None = None,
-        checkpoint_every: int = 100,
-    ) -> Self:
-        """Make `n_iter` more sweeps, exactly as a longer fit would; by default, those left.
-
-        With `checkpoint`, the model is saved there at the start, after every `checkpoint_every`
-        sweeps, and at the end or on Ctrl-C.
-        """
-        if self._live_state().n_visits and not self.n_iter_:
-            raise ValueError("After partial_fit the corpus is not kept: go on with partial_fit.")
-        return self._resume(n_iter, checkpoint, checkpoint_every)
 
     @property
     def elbo_(self) -> pd.Series:
@@ -184,33 +145,23 @@ class VariationalLDA(Topics):
         Online, it is the bound that a sweep's responsibilities give with the best lambda for them.
         It takes the whole corpus, so after `partial_fit` it is empty: watch `perplexity` instead.
         """
-        bounds = dict(enumerate(self._live_state().bounds, 1))
+        bounds = dict(enumerate(self._state.bounds, 1))
         return pd.Series(bounds, dtype=float, name="elbo").rename_axis("sweep")
-
-    @property
-    def n_iter_(self) -> int:
-        """The number of sweeps in `elbo_`."""
-        return len(self._live_state().bounds)
 
     @property
     def gamma_(self) -> Floats:
         """The parameters of each training document's Dirichlet distribution, D x K; a copy."""
-        state = self._live_state()
+        state = self._state
         return state.alpha + state.n_dk
 
     @property
     def lambda_(self) -> Floats:
         """The parameters of each topic's Dirichlet distribution, K x V; a copy."""
-        return self._live_state().lam.T.copy()
+        return self._state.lam.T.copy()
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_state")
-
-    def _live_state(self) -> steps.State:
-        check_is_fitted(self)
-        if self._state is None:
-            raise NotFittedError("This model was saved small, without its documents or its state.")
-        return self._state
+    @property
+    def _state(self) -> steps.State:
+        return self._live_chain().current
 
     def _total(self, n_seen: int, n_given: int) -> int:
         total = n_seen if checks.is_auto(self.total_docs) else self.total_docs
@@ -234,14 +185,9 @@ class VariationalLDA(Topics):
                 seed=int(rng.integers(2**63)),
             )
         )
-        alpha = INITIAL_ALPHA_TOTAL / n_topics if plan.learn_alpha else self.alpha
-        alpha = checks.prior("alpha", alpha, n_topics, "topic")
-        given_beta = INITIAL_BETA if plan.learn_beta else self.beta
-        beta = checks.prior("beta", given_beta, corpus.n_terms, "term")
-        checks.whole_number("n_iter", self.n_iter, 0)
-        checks.whole_number("transform_iter", self.transform_iter, 1)
-        checks.threads(self.n_jobs)
-        checks.progress(self.progress)
+        alpha = first_prior("alpha", self.alpha, INITIAL_ALPHA_TOTAL / n_topics, n_topics, "topic")
+        beta = first_prior("beta", self.beta, INITIAL_BETA, corpus.n_terms, "term")
+        self._check_settings()
         self._total(corpus.n_docs, corpus.n_docs)
 
         counts = corpus.to_counts()
@@ -252,59 +198,40 @@ class VariationalLDA(Topics):
             lam = np.repeat(beta[:, None], n_topics, axis=1)
             np.add.at(lam, (corpus.words, z), 1)
         n_dk = np.zeros((corpus.n_docs, n_topics))
+        state = steps.State(lam, n_dk, alpha, beta, steps.mean_log(alpha[None, :]))
         with deferred_interrupts():
-            self._state = steps.State(lam, n_dk, alpha, beta, steps.mean_log(alpha[None, :]))
-            self._plan, self._scalar_beta = plan, np.ndim(given_beta) == 0
+            self._forget_edits()
+            self._begin(Ascent(plan, state, corpus))
             self._remember(corpus, counts.sum(axis=0), int(rng.integers(2**63)))
-            self.n_docs_seen_, self._last_sweep = corpus.n_docs, 0
+            self.n_docs_seen_, self._scalar_beta = corpus.n_docs, np.ndim(self.beta) == 0
             self._publish()
 
-    def _run(
-        self, n_sweeps: int, n_jobs: int | None, progress: bool | str, on_sweep: Callable[[], None]
-    ) -> None:
-        sweep = steps.online_sweep if self._plan.online else steps.batch_sweep
+    def _wake(self, client: Any, X: Any) -> None:
+        super()._wake(client, X)
+        if self._state.n_visits and not self.n_iter_:
+            raise ValueError("After partial_fit the corpus is not kept: go on with partial_fit.")
         self._check_corpus()
-        counts = self.corpus_.to_counts()
-        with progress_bar(n_sweeps, progress) as bar, thread_team(n_jobs, counts.nnz) as for_each:
-            for _ in range(n_sweeps):
-                self._state = sweep(self._live_state(), counts, self._plan, for_each)
-                on_sweep()
-                bar.update()
 
     def _publish(self) -> None:
-        state, gamma = self._live_state(), self.gamma_
-        self.topic_word_ = (state.lam / state.lam.sum(axis=0)).T
-        self.doc_topic_, self.alpha_ = gamma / gamma.sum(axis=1, keepdims=True), state.alpha.copy()
-        self.beta_ = float(state.beta[0]) if self._scalar_beta else state.beta.copy()
+        self.alpha_ = self._state.alpha.copy()
+        self._publish_beta(self._state.beta)
 
     def _check_corpus(self) -> None:
-        state = self._live_state()
-        if self.corpus_.shape != (len(state.n_dk), len(state.lam)):
+        if self.corpus_.shape != self._chain.corpus.shape:
             raise ValueError("corpus_ is not the corpus that the model was fitted to.")
 
-    def _describe(self, small: bool) -> dict[str, Any]:
-        tree = super()._describe(small)
-        if not small and self._state is not None:
-            self._check_corpus()
-            checks.prior("alpha_", self.alpha_, self._state.alpha.size, "topic")
-            del tree["fitted"]["topic_word_"], tree["fitted"]["doc_topic_"]  # the state gives them
-            state = vars(self._state) | {"bounds": np.array(self._state.bounds)}
-            tree |= {"plan": asdict(self._plan), "state": state}
-        return tree
+    def _check_chain(self) -> None:
+        self._check_corpus()
+        checks.prior("alpha_", self.alpha_, self._state.alpha.size, "topic")
 
-    def _restore(self, tree: dict[str, Any]) -> None:
-        super()._restore(tree)
-        self._state = None
-        if "state" not in tree:
-            return
-        saved, (n_docs, n_terms), n_topics = tree["state"], self.corpus_.shape, len(self.alpha_)
+    def _restore_chain(self, state: dict[str, Any]) -> "Ascent":
+        saved, (n_docs, n_terms), n_topics = state["state"], self.corpus_.shape, len(self.alpha_)
         lam, n_dk = (np.ascontiguousarray(saved[name], float) for name in ("lam", "n_dk"))
         if (lam.shape, n_dk.shape) != ((n_terms, n_topics), (n_docs, n_topics)):
             raise ValueError("the tables and the corpus differ in size")
         if not (np.isfinite(lam.sum() + n_dk.sum()) and lam.min() > 0 and n_dk.min() >= 0):
             raise ValueError("the tables hold negative or non-finite numbers")
-        self._plan = _checked(steps.Plan(**tree["plan"]))
-        self._state = steps.State(
+        current = steps.State(
             lam,
             n_dk,
             checks.prior("alpha", saved["alpha"], n_topics, "topic"),
@@ -313,7 +240,46 @@ class VariationalLDA(Topics):
             checks.whole_number("n_visits", saved["n_visits"], 0),
             tuple(map(float, saved["bounds"])),
         )
-        self._publish()
+        return Ascent(_checked(steps.Plan(**state["plan"])), current, self.corpus_)
+
+
+class Ascent:
+    """The climb of the bound. The base class runs and saves it as it does a `Chain`."""
+
+    def __init__(self, plan: steps.Plan, current: steps.State, corpus: Corpus) -> None:
+        self.plan, self.current, self.corpus = plan, current, corpus
+        self._estimates: dict[str, Floats] = {}
+
+    @property
+    def n_sweeps(self) -> int:
+        """The number of sweeps that have a bound."""
+        return len(self.current.bounds)
+
+    def run(
+        self, n_sweeps: int, n_jobs: int | None, progress: bool | str, on_sweep: Callable[[], None]
+    ) -> None:
+        """Make more sweeps."""
+        sweep = steps.online_sweep if self.plan.online else steps.batch_sweep
+        counts = self.corpus.to_counts()
+        with progress_bar(n_sweeps, progress) as bar, thread_team(n_jobs, counts.nnz) as for_each:
+            for _ in range(n_sweeps):
+                self._estimates = {}
+                self.current = sweep(self.current, counts, self.plan, for_each)
+                on_sweep()
+                bar.update()
+
+    def estimate(self, name: str) -> Floats:
+        """Give the mean of theta (`doc_topic_`) or of phi (`topic_word_`)."""
+        if name not in self._estimates:
+            state = self.current
+            weights = state.alpha + state.n_dk if name == "doc_topic_" else state.lam.T
+            self._estimates[name] = weights / weights.sum(axis=1, keepdims=True)
+        return self._estimates[name]
+
+    def state(self) -> dict[str, Any]:
+        """Give what a file must hold to resume exactly."""
+        state = vars(self.current) | {"bounds": np.array(self.current.bounds)}
+        return {"plan": asdict(self.plan), "state": state}
 
 
 def _checked(plan: steps.Plan) -> steps.Plan:

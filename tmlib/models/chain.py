@@ -1,16 +1,17 @@
 """The chain driver: burn-in, averaging, the trace, progress and resuming."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from tqdm import tqdm
 
 from tmlib.dirichlet import Floats
 from tmlib.kernels.threads import ForEach, deferred_interrupts, thread_team
-from tmlib.models.draws import Draws
-from tmlib.models.sampler import Sampler, Sums
+from tmlib.models.sampler import State, Sums
 
 # A sampler may leave its target for the first sweeps, to find a good start. At least RECOVERY exact
 # sweeps follow before any is kept, so a short burn-in has no warm-up.
@@ -25,8 +26,6 @@ class Schedule:
     burn_in: int
     thin: int
     trace_every: int
-    learn_alpha: bool = False
-    learn_beta: bool = False
     warm_up: bool = False
 
     @property
@@ -35,10 +34,45 @@ class Schedule:
         return max(min(WARM_UP, self.burn_in - RECOVERY), 0) if self.warm_up else 0
 
 
-class Chain:
-    """A sampler, with what has been recorded of its path."""
+class Draws:
+    """A list of arrays whose stack and mean are at hand, however long it has grown."""
 
-    def __init__(self, sampler: Sampler, schedule: Schedule, trace: Any = None) -> None:
+    def __init__(self, shape: tuple[int, ...], values: Iterable[Floats] = ()) -> None:
+        self._room, self.total, self._size = np.zeros((1, *shape)), np.zeros(shape), 0
+        for value in values:
+            self.append(value)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def append(self, value: Floats) -> None:
+        """Add a value. The room doubles when it is full, so each is copied twice on average."""
+        if self._size == len(self._room):
+            self._room = np.concatenate([self._room, np.zeros_like(self._room)])
+        self._room[self._size] = value
+        self.total += value
+        self._size += 1
+
+    @property
+    def values(self) -> Floats:
+        """All the values, along a first axis; read-only, since every caller shares them."""
+        values = self._room[: self._size]
+        values.flags.writeable = False
+        return values
+
+    @property
+    def mean(self) -> Floats:
+        """Their mean."""
+        return self.total / self._size
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.values, dtype, copy=copy)
+
+
+class Chain:
+    """A sampler, or a `State` that cannot step, with what has been recorded of its path."""
+
+    def __init__(self, sampler: Any, schedule: Schedule, trace: Any = None) -> None:
         self.sampler, self.schedule = sampler, schedule
         self.n_sweeps = self.n_averaged = 0
         self.trace: dict[int, float] = dict(trace or {0: sampler.log_joint()})
@@ -53,22 +87,20 @@ class Chain:
             "schedule": asdict(self.schedule),
             "n_sweeps": self.n_sweeps,
             "n_averaged": self.n_averaged,
-            "sums": self.sums,
+            "sums": {name: np.asarray(values) for name, values in self.sums.items()},
             "trace": list(self.trace.items()),
             "draws": {name: draws.values for name, draws in self.draws.items()},
         }
 
     @classmethod
-    def from_state(cls, state: dict[str, Any], sampler: Sampler) -> Self:
+    def from_state(cls, state: dict[str, Any], sampler: State) -> Self:
         """Undo `state`."""
         chain = cls(sampler, Schedule(**state["schedule"]), state["trace"])
         chain.n_sweeps, chain.n_averaged = state["n_sweeps"], state["n_averaged"]
-        for name, draws in chain.draws.items():
-            for value in state["draws"][name]:
-                draws.append(value)
+        for name, value in sampler.draws().items():
+            chain.draws[name] = Draws(value.shape, state["draws"][name])
         if chain.n_averaged:
-            chain.sums = state["sums"]
-            sampler.check_sums(chain.sums)
+            chain.sums = sampler.restore_sums(state["sums"])
         return chain
 
     def run(
@@ -128,7 +160,7 @@ class Chain:
         sweep, schedule = self.n_sweeps, self.schedule
         if sweep <= schedule.burn_in:
             if sweep % LEARN_EVERY == 0:
-                self.sampler.learn_priors(schedule.learn_alpha, schedule.learn_beta)
+                self.sampler.learn_priors()
         else:
             for name, value in self.sampler.draws().items():
                 self.draws[name].append(value)

@@ -100,6 +100,17 @@ class Blocks(ABC):
         self.term_block = deal_terms(self.term_counts, self.n_term_blocks)
         self.term_row = rows_by_tile(self.term_block // self.blocks_per_tile)
 
+    def by_row(self, by_term: NDArray[Any]) -> NDArray[Any]:
+        """Put a value for each term into the order of the rows of its count table."""
+        by_row = np.empty_like(by_term)
+        by_row[self.term_row] = by_term
+        return by_row
+
+    @cached_property
+    def doc_of_row(self) -> NDArray[np.intp]:
+        """The documents, in the kernel's order."""
+        return np.arange(self.doc_lengths.size)
+
     @abstractmethod
     def deal_docs(self, doc_lengths: NDArray[np.int64]) -> NDArray[np.uint32]:
         """Give each document its block."""

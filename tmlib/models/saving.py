@@ -16,13 +16,10 @@ FORMAT, VERSION = "tmlib model", 4
 
 def header(model: Any) -> dict[str, Any]:
     """Name the format, the model and its settings."""
-    for label in getattr(model, "classes_", ()):
-        if model.classes_.dtype == object and not isinstance(label, str | int | float | np.number):
-            raise TypeError(f"Only labels that are text or numbers can be saved, not {label!r}.")
     return {
         "format": FORMAT,
         "version": VERSION,
-        "model": type(model).__name__,
+        "model": model.kind,
         "settings": {name: _setting(value) for name, value in model.get_params().items()},
     }
 
@@ -69,6 +66,46 @@ def upgrade(tree: dict[str, Any]) -> None:
         if tree.get("text"):  # `tmlib fit` listed the numbers that it removed, and said so here
             preparation = tree["fitted"].get("source_", {}).get("preparation", "")
             tree["text"]["keep_numbers"] = "numbers and single letters" not in preparation
+    if tree["version"] <= 3 and "state" in tree:  # variational EM
+        tree["chain"] = {"plan": tree.pop("plan"), "state": tree.pop("state")}
+    elif tree["version"] <= 3 and "chain" in tree:
+        _gather_priors(tree)
+
+
+def _gather_priors(tree: dict[str, Any]) -> None:
+    """Up to version 3 a sampler's state named no class, and its priors lay in several places."""
+    fitted, chain = tree["fitted"], tree["chain"]
+    state, schedule, sums = chain["sampler"], chain["schedule"], chain["sums"]
+    learns_alpha, learns_beta = schedule.pop("learn_alpha"), schedule.pop("learn_beta")
+    if "links" in tree:  # MMSB
+        state |= {"links": tree.pop("links"), "learns_alpha": learns_alpha}
+        return
+    if "log_share" not in state:  # HDP
+        state["learns_beta"] = learns_beta
+        return
+
+    def take(*names: str) -> dict[str, Any]:
+        return {name: state.pop(name) for name in names if name in state}
+
+    kind, response = "SparseSampler" if "listed_topics" in state else "DenseSampler", None
+    alpha, beta = fitted["alpha_"], np.full(len(fitted["vocabulary_"]), fitted["beta_"])
+    docs = {"kind": "DocumentPrior", "alpha": alpha, "is_learned": learns_alpha}
+    terms = {"kind": "TermPrior", "beta": beta, "is_learned": learns_beta}
+    if "alpha_moves" in state:
+        docs |= {"kind": "SampledAlpha", "moves": state.pop("alpha_moves")} | take("alpha")
+        terms |= {"kind": "AllelePrior"} | take("groups")
+    elif "groups" in state:
+        terms |= {"kind": "TermGroups"} | take("groups")
+        if sums:  # they were of theta, and not of n_dk
+            weights = sums.pop("doc_topic_") * (fitted["doc_lengths_"][:, None] + alpha.sum())
+            sums["docs"] = np.rint(weights - chain["n_averaged"] * alpha).astype(np.uint64)
+    elif "allowed" in state:
+        kind, docs = "LabeledSampler", docs | {"kind": "AllowedTopics"} | take("allowed")
+    elif "coef" in state:
+        response = {"kind": "Probit" if "labels" in state else "Regression"}
+        response |= take("y", "labels", "prior", "guide", "is_guided", "residual", "scaled_coef")
+        response |= take("coef", "noise_var", "coef_var")
+    state |= {"kind": kind, "doc_prior": docs, "term_prior": terms, "response": response}
 
 
 def _setting(value: Any) -> Any:

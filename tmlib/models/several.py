@@ -9,16 +9,13 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_config
 from numpy.typing import ArrayLike
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier, is_regressor
 from tqdm import tqdm
 
 from tmlib import checks, diagnostics
 from tmlib.dirichlet import Floats
-from tmlib.families.slda.classifier import SLDAClassifier
-from tmlib.families.slda.regressor import SLDA
-from tmlib.families.slda.supervised import SupervisedModel
 from tmlib.models.chain import progress_bar
-from tmlib.models.grid_model import TopicModel
+from tmlib.models.grid_model import GridModel
 
 SECONDS_BETWEEN_REPORTS = 0.2
 
@@ -44,8 +41,11 @@ class Chains(diagnostics.Comparison):
         Chains find different topics and so make different errors, which partly cancel. A standard
         deviation also covers their disagreement.
         """
-        first = self._supervised(SLDA if return_std else SupervisedModel)[0]
-        if isinstance(first, SLDAClassifier):
+        first = self.models[0]
+        if return_std:
+            self._require(is_regressor(first), "SLDA")
+        self._require(is_regressor(first) or is_classifier(first), "SLDA or SLDAClassifier")
+        if is_classifier(first):
             return first.classes_[self.predict_proba(X).argmax(axis=1)]
         results = np.array([model.predict(X, return_std) for model in self.models])
         if not return_std:
@@ -55,20 +55,20 @@ class Chains(diagnostics.Comparison):
 
     def predict_proba(self, X: Any) -> Floats:
         """Average the class probabilities of `SLDAClassifier` chains."""
-        return np.mean([each.predict_proba(X) for each in self._supervised(SLDAClassifier)], axis=0)
+        self._require(is_classifier(self.models[0]), "SLDAClassifier")
+        return np.mean([each.predict_proba(X) for each in self.models], axis=0)
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Score `predict` as one of the models would its own: by R^2, or by accuracy."""
-        return self._supervised(SupervisedModel)[0]._score(self.predict(X), y, sample_weight)
+        predicted = self.predict(X)
+        return self.models[0]._score(predicted, y, sample_weight)
 
-    def _supervised(self, kind: type) -> list[Any]:
-        if not isinstance(self.models[0], kind):
-            needed = "SLDA or SLDAClassifier" if kind is SupervisedModel else kind.__name__
+    def _require(self, is_so: bool, needed: str) -> None:
+        if not is_so:
             raise TypeError(f"This needs chains of {needed}, not {type(self.models[0]).__name__}.")
-        return self.models
 
 
-def fit_chains(model: TopicModel, X: Any, y: Any = None, n_chains: int = 4) -> Chains:
+def fit_chains(model: GridModel, X: Any, y: Any = None, n_chains: int = 4) -> Chains:
     """Fit independent copies of a model in parallel, and say whether they agree.
 
     The model is left as it is. Its `random_state` gives every copy a seed of its own, its
@@ -85,7 +85,7 @@ def fit_chains(model: TopicModel, X: Any, y: Any = None, n_chains: int = 4) -> C
     >>> len(chains.models), chains.stability.shape
     (4, (10,))
     """
-    if not isinstance(model, TopicModel):
+    if not isinstance(model, GridModel):
         raise TypeError(
             f"model must be a tmlib estimator that samples K topics, as LDA() does, not {model!r}."
         )
@@ -145,7 +145,7 @@ class _Monitor:
     def __reduce__(self) -> tuple[Any, ...]:
         return _Monitor, ()  # a copy in another process has no bar
 
-    def advance(self, model: TopicModel, last_sweep: int) -> None:
+    def advance(self, model: GridModel, last_sweep: int) -> None:
         """Run a chain up to a sweep, in pieces that are short enough to stop between."""
         piece = 1
         while model.n_iter_ < last_sweep and not self.stopped:
@@ -159,8 +159,8 @@ class _Monitor:
 
 
 def _fit_one(
-    n_jobs: int, model: TopicModel, X: Any, y: Any, monitor: _Monitor
-) -> tuple[TopicModel, Floats]:
+    n_jobs: int, model: GridModel, X: Any, y: Any, monitor: _Monitor
+) -> tuple[GridModel, Floats]:
     """Do what `fit` does, and see how far each averaged topic moves in the later draws."""
     settings, n_iter = model.get_params(), model.n_iter
     burn_in = checks.burn_in(model.burn_in, n_iter)
@@ -171,7 +171,7 @@ def _fit_one(
     return model.set_params(**settings), np.abs(model.topic_word_ - halfway).sum(axis=1) / 2
 
 
-def _draws(model: TopicModel) -> Floats:
+def _draws(model: GridModel) -> Floats:
     """The evenly spaced log joints after burn-in."""
     trace = model.log_joint_
     return trace[(trace.index > model.burn_in_) & (trace.index % model.trace_every == 0)].to_numpy()

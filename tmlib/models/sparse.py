@@ -15,8 +15,7 @@ from tmlib.kernels.layout import find_places
 from tmlib.kernels.simd import LANES, SIZE, padded_table
 from tmlib.kernels.sparse import GROUP, HEADROOM, Documents, Factors, resample_cell
 from tmlib.models.grid import Blocks, row_type
-from tmlib.models.grid_sampler import GridSampler
-from tmlib.models.sampler import Sums
+from tmlib.models.grid_sampler import ALL, GridSampler
 
 
 def too_long(n_tokens: NDArray[np.int64], n_topics: int, n_rounds: int) -> NDArray[np.uint16]:
@@ -84,10 +83,10 @@ class SparseSampler(GridSampler):
     term_sum_type = np.float32  # these sums are most of its memory
     doc_bytes = 4  # it keeps the sums of n_dk, and no table
 
-    def _allocate(self) -> None:
+    def allocate(self) -> None:
+        """Make empty lists, with room for as many topics as each term can have."""
         grid = self.grid
-        n_tokens = np.empty_like(grid.term_counts)
-        n_tokens[grid.term_row] = grid.term_counts
+        n_tokens = grid.by_row(grid.term_counts)
         room = np.minimum(n_tokens, self.n_topics).astype(np.uint32)
         n_slots = int(room.sum()) + GROUP
         self.lists = lists.Lists(
@@ -100,12 +99,14 @@ class SparseSampler(GridSampler):
         self._n_bk = np.zeros((grid.n_rounds, self.n_topics), np.int32)
         self._log_share = np.zeros(self._n_bk.shape, np.float32)
 
-    def _count_terms(self) -> None:
+    def count_terms(self) -> None:
+        """Add the tokens to the lists, and work out n_bk afresh."""
         lists.fill(self.lists, self.grid.docs.words, self.grid.z, np.zeros(self.n_topics, np.int32))
         self._n_bk[:] = 0
         lists.add_blocks(self.lists, self.grid.first_rows, self._n_bk)
 
-    def _term_tables(self, rows: slice) -> list[NDArray[Any]]:
+    def term_tables(self, rows: slice) -> list[NDArray[Any]]:
+        """Give views of the lists of these rows."""
         start, length, topics, counts, _ = self.lists
         slots = slice(*np.append(start, topics.size)[[rows.start, rows.stop]])
         return [length[rows], topics[slots], counts[slots]]
@@ -135,25 +136,24 @@ class SparseSampler(GridSampler):
         for values in self.lists.topics, self.lists.counts:
             values[slots[there]] = values[slots[here]]
 
-    def set_priors(self, alpha: Floats, beta: Floats) -> None:
-        """Hand the priors to the kernel too."""
-        super().set_priors(alpha, beta)
-        self._beta_by_row = np.empty(beta.size, np.float32)
-        self._beta_by_row[self.grid.term_row] = beta
+    def use_term_prior(self) -> None:
+        """Put beta into the order of the lists."""
+        super().use_term_prior()
+        self._beta_by_row = self.grid.by_row(self.term_prior.beta.astype(np.float32))
 
     def compile(self) -> None:
         """Run the kernel on no documents."""
-        self._resample(0, 0, 0)
+        self.run_kernel(0, 0, 0, self.counter)
 
     def tally_docs(self) -> Tally:
         """Tally n_dk for each topic."""
         (offsets, _, z), work = self.grid.docs, np.zeros(self.n_topics, np.int32)
         return collect(partial(counting.tally_documents, offsets, z, work), self.n_topics, z.size)
 
-    def tally_terms(self, kind_of_row: NDArray[np.intp]) -> Tally:
+    def tally_terms(self, kind_of_term: NDArray[np.intp]) -> Tally:
         """Tally n_kv for each kind of term."""
-        mark_all = partial(lists.tally_lists, self.lists, kind_of_row)
-        return collect(mark_all, kind_of_row.max() + 1, int(self.grid.term_counts.sum()))
+        mark_all = partial(lists.tally_lists, self.lists, self.grid.by_row(kind_of_term))
+        return collect(mark_all, kind_of_term.max() + 1, int(self.grid.term_counts.sum()))
 
     def factors(self, block: int) -> Factors:
         """Make one thread's working space, for a term block and as yet no document."""
@@ -172,24 +172,31 @@ class SparseSampler(GridSampler):
             self.n_topics,
             block,
         )
-        f.n_bk[used], f.alpha[used] = self.n_bk[block], self.alpha
+        f.n_bk[used], f.alpha[used] = self.n_bk[block], self.doc_prior.alpha
         f.share[used] = HEADROOM * np.exp(self.log_share[block], dtype=np.float64)
         return f
 
-    def _add_docs(self, sums: Sums) -> None:
-        counting.add_documents(sums["docs"], self.grid.docs.offsets, self.grid.z)
+    def add_docs(self, sums: NDArray[Any]) -> None:
+        """Add n_dk to a D x K table."""
+        counting.add_documents(sums, self.grid.docs.offsets, self.grid.z)
 
-    def _add_terms(self, sums: Sums, scale: Floats) -> None:
-        lists.add_lists(sums["terms"], self.lists, self.grid.term_row, scale)
+    def add_terms(self, sums: NDArray[Any], scale: Floats, terms: Any = ALL) -> None:
+        """Add n_kv times its topic's scale to a table with a row for each of some terms."""
+        lists.add_lists(sums, self.lists, self.grid.term_row[terms], scale)
 
-    def _resample_tile(self, tile: int) -> None:
+    def resample(self, tile: int) -> None:
+        """Resample the tokens of one tile of the current round."""
         doc_block = (tile + self.next_round) % self.n_rounds
-        self._resample(self.grid.first_docs[doc_block], self.grid.first_docs[doc_block + 1], tile)
+        first_doc, stop_doc = self.grid.first_docs[doc_block : doc_block + 2]
+        self.run_kernel(first_doc, stop_doc, tile, self.counter)
 
-    def _resample(self, first_doc: int, stop_doc: int, block: int) -> None:
+    def run_kernel(self, first_doc: int, stop_doc: int, block: int, counter: np.uint64) -> None:
+        """Resample some documents' tokens of one term block."""
         docs = self.grid.docs._replace(offsets=self.grid.docs.offsets[first_doc : stop_doc + 1])
         (first_row, stop_row), f = self.grid.first_rows[block : block + 2], self.factors(block)
-        resample_cell(docs, self.lists, self._beta_by_row, first_row, stop_row, self.counter, f)
+        doc_alpha = None if self.doc_alpha is None else self.doc_alpha[first_doc:stop_doc]
+        terms = self.lists, self._beta_by_row, first_row, stop_row
+        resample_cell(docs, *terms, counter, f, doc_alpha, self.extra)
         self.n_bk[block] = f.n_bk[: self.n_topics]
 
     def _slots(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

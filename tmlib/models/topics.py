@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import asdict
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -19,21 +19,28 @@ from tmlib.evaluate.inputs import in_terms
 from tmlib.evaluate.ranking import first_distinct, largest
 from tmlib.fold_in import Summary, fold_in, proportions
 from tmlib.models import saving
-from tmlib.models.base import Estimator
+from tmlib.models.base import Averaged, Fitted, Model, family
 from tmlib.models.turns import turns
 from tmlib.text import Recipe
 
 
-class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
+@family
+class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
     """Describe topics, and apply them to new documents."""
 
-    transform_iter: int
-    topic_word_: Any
-    doc_topic_: Any
-    alpha_: Floats
+    transform_iter: int = 40
 
-    _saved: tuple[str, ...] = "_has_words", "_transform_seed"
-    _not_saved_small: tuple[str, ...] = "corpus_", "doc_topic_", "doc_lengths_"
+    has_topics: ClassVar[bool] = True
+    reads_text: ClassVar[bool] = True
+
+    alpha_ = Fitted("K")
+    vocabulary_ = Fitted("V")
+    term_counts_ = Fitted("V")
+    topic_word_ = Averaged("K", "V", doc="The topics, K x V.")
+    doc_topic_ = Averaged("D", "K", small=False, doc="The training documents' proportions, D x K.")
+    doc_lengths_ = Fitted("D", small=False)
+    corpus_ = Fitted(small=False)
+    _has_words, _scalar_beta, _transform_seed = Fitted(), Fitted(), Fitted()
 
     def transform(self, X: Any, *, client: Any = None) -> Floats:
         """Estimate new documents' topic proportions, with the topics held at `topic_word_`.
@@ -220,6 +227,13 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         return prevalence.table(theta, by, level, doubt)
 
     @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        """The vocabulary, as scikit-learn names it; absent if the terms had only numbers."""
+        if not self._has_words:
+            raise AttributeError("This model was fitted to terms that have no names.")
+        return np.array(self.vocabulary_, dtype=object)
+
+    @property
     def _n_features_out(self) -> int:
         return len(self.alpha_)
 
@@ -228,6 +242,13 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         tags.input_tags.sparse = tags.input_tags.positive_only = True
         tags.transformer_tags.preserves_dtype = ["float64"]
         return tags
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        checks.whole_number("transform_iter", self.transform_iter, 1)
+
+    def _publish_beta(self, beta: Floats) -> None:
+        self.beta_: float | Floats = float(beta[0]) if self._scalar_beta else beta.copy()
 
     def _remember(
         self, corpus: Corpus, term_counts: NDArray[np.int64], transform_seed: int
@@ -253,13 +274,6 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         fitted, text = tree["fitted"], tree["text"]
         text = text and Recipe(**text)
         self.recipe_, n_terms = text, fitted["n_features_in_"]
-        shape = (
-            checks.whole_number("n_topics", len(fitted["alpha_"]), 1, checks.MAX_TOPICS),
-            n_terms,
-        )
-        found = fitted["topic_word_"].shape if "topic_word_" in fitted else shape
-        if found != shape or fitted["alpha_"].ndim != 1 or len(fitted["vocabulary_"]) != n_terms:
-            raise ValueError("the topics, alpha and the vocabulary differ in size")
         if "corpus" in tree:
             words, offsets, metadata = (tree["corpus"][k] for k in ("words", "offsets", "metadata"))
             vocabulary = fitted["vocabulary_"] if fitted["_has_words"] else n_terms
@@ -294,30 +308,23 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             )
         return self.recipe_.read(X, self.vocabulary_, keep_unknown=keep_unknown)
 
-    def _check_edits(self) -> None:
-        alpha, n_terms = np.shape(self.alpha_), self.n_features_in_
-        phi = (
-            np.shape(vars(self)["topic_word_"])
-            if "topic_word_" in vars(self)
-            else (*alpha, n_terms)
-        )
-        if phi != (*alpha, n_terms) or len(phi) != 2 or len(self.vocabulary_) != n_terms:
+    def _check_edits(self, **worked_out: Any) -> None:
+        super()._check_edits(**worked_out)
+        n_topics = checks.whole_number("The size of alpha_", len(self.alpha_), 1, checks.MAX_TOPICS)
+        checks.prior("alpha_", self.alpha_, n_topics, "topic")
+        if len(self.vocabulary_) != self.n_features_in_:
             raise ValueError(
-                f"topic_word_, alpha_ and vocabulary_ differ in size: they have the shapes {phi}, "
-                f"{alpha} and ({len(self.vocabulary_)},), in a model of {n_terms} terms."
+                f"vocabulary_ must have a word for each of {self.n_features_in_} terms."
             )
-        names = vars(self).get("topic_names_")
-        if names is not None and np.shape(names) != alpha:
-            raise ValueError(f"topic_names_ must list a name for each of the {phi[0]} topics.")
-        checks.prior(
-            "alpha_", self.alpha_, checks.whole_number("K", phi[0], 1, checks.MAX_TOPICS), "topic"
-        )
+        if np.shape(vars(self).get("topic_names_", self.alpha_)) != (n_topics,):
+            raise ValueError(f"topic_names_ must list a name for each of the {n_topics} topics.")
 
     def _topics(self) -> tuple[Floats, Floats]:
         """Give the topics and alpha, which are of one sweep and fit each other."""
         with turns(self).looking():
-            self._check_edits()
-            return np.asarray(self.topic_word_, float), np.asarray(self.alpha_, float)
+            phi = np.asarray(self.topic_word_, float)
+            self._check_edits(topic_word_=phi)
+            return phi, np.asarray(self.alpha_, float)
 
     def _fold_in(self, corpus: Corpus, summarise: Summary | None = None) -> Floats:
         return fold_in(corpus, *self._topics(), summarise, **self._effort())

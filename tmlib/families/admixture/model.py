@@ -1,6 +1,7 @@
 """The admixture model of population genetics."""
 
-from typing import Any, Self
+from dataclasses import field
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -11,17 +12,19 @@ from sklearn.utils.validation import check_is_fitted
 from tmlib import checks, evaluate
 from tmlib.corpus import Corpus
 from tmlib.dirichlet import Floats
-from tmlib.families.admixture.priors import AdmixtureSampler
+from tmlib.evaluate.heldout import score_halves
+from tmlib.families.admixture.priors import AllelePrior, SampledAlpha
 from tmlib.families.admixture.start import cluster_individuals
 from tmlib.families.admixture.terms import as_terms, check_alleles
 from tmlib.fold_in import proportions
 from tmlib.formats.genotypes import Genotypes
-from tmlib.models.base import File
-from tmlib.models.grid_model import TopicModel
+from tmlib.models.base import File, Fitted, family
+from tmlib.models.grid_model import GridModel
 from tmlib.models.turns import fits
 
 
-class Admixture(TopicModel):
+@family
+class Admixture(GridModel):
     """The admixture model of Pritchard, Stephens and Donnelly (2000), by collapsed Gibbs sampling.
 
     Each copy of a locus comes from one of K populations, chosen by the individual's ancestry, and
@@ -69,32 +72,16 @@ class Admixture(TopicModel):
     (704, 3)
     """
 
-    start: str
-    n_populations: int
-    shared_alpha: bool
+    n_populations: int = field(default=2, kw_only=False)
+    shared_alpha: bool = True
+    beta: ArrayLike = 1.0
+    start: str = "clusters"
+    n_iter: int = 2000
+    transform_iter: int = 500
 
-    _sampler_class = AdmixtureSampler
-    _saved = *TopicModel._saved, "_has_names", "_term_locus"
-
-    def __init__(
-        self,
-        n_populations: int = 2,
-        *,
-        alpha: ArrayLike = "auto",
-        shared_alpha: bool = True,
-        beta: ArrayLike = 1.0,
-        start: str = "clusters",
-        n_iter: int = 2000,
-        burn_in: int | str = "auto",
-        thin: int = 5,
-        trace_every: int = 10,
-        transform_iter: int = 500,
-        n_blocks: int | str = "auto",
-        n_jobs: int | None = -1,
-        random_state: Any = None,
-        progress: bool | str = "auto",
-    ) -> None:
-        self._keep_settings(locals())
+    reads_text: ClassVar[bool] = False
+    _auto_alpha: ClassVar[float] = 1.0  # the sampler moves it from there
+    _has_names, _term_locus = Fitted(), Fitted("V")
 
     @fits
     def fit(
@@ -125,9 +112,12 @@ class Admixture(TopicModel):
             checks.tables_fit(corpus.n_docs, corpus.n_terms, size)
             rng = checks.seed(self.random_state).spawn(1)[0]
             assignments = cluster_individuals(corpus, term_locus, size, rng)
-        self._start(corpus, assignments, size, groups=term_locus, alpha_moves=moves)
+        alpha = self._doc_prior(size, SampledAlpha, moves=moves)
+        plain = self._term_prior(corpus, size)
+        beta = AllelePrior(plain.beta, plain.is_learned, groups=term_locus)
+        self._start(corpus, alpha, beta, assignments=assignments)
         self.loci_, self._has_names, self._term_locus = loci, bool(names), term_locus
-        return self.resume(checkpoint=checkpoint, checkpoint_every=checkpoint_every)
+        return self._run(None, checkpoint, checkpoint_every)
 
     def transform(self, X: Genotypes | ArrayLike) -> Floats:  # type: ignore[override]
         """Estimate new individuals' ancestry, with the allele frequencies held fixed.
@@ -143,13 +133,8 @@ class Admixture(TopicModel):
         given = self._as_corpus(X, keep_unknown=True)
         known = self._match(given)
         halves = evaluate.split_documents(known)
-        theta, phi = (
-            proportions(self._fold_in(halves), self.alpha_),
-            self.allele_frequencies_.to_numpy(),
-        )
-        other_half = halves.docs ^ 1  # swaps rows 2d and 2d + 1
-        chances = sum(theta[other_half, k] * phi[halves.words, k] for k in range(self.alpha_.size))
-        scores = np.bincount(known.docs, np.log(chances), known.n_docs).astype(float)
+        theta = proportions(self._fold_in(halves), self.alpha_)
+        scores = score_halves(halves, theta, self.allele_frequencies_.to_numpy().T)
         return evaluate.HeldOut(scores, known.doc_lengths, given.doc_lengths - known.doc_lengths)
 
     @property
@@ -180,12 +165,9 @@ class Admixture(TopicModel):
         inputs.three_d_array = True
         return tags
 
-    def _auto_alpha(self, n_topics: int) -> tuple[float, bool]:
-        return 1.0, False  # the sampler moves it, and not the chain's fixed point
-
     def _publish(self) -> None:
         super()._publish()
-        if self._sampler.alpha_moves != "fixed":
+        if self._sampler.doc_prior.moves != "fixed":
             self.alpha_ = self._live_chain().samples("alpha").mean
 
     def _as_corpus(self, X: Any, keep_unknown: bool = False) -> Corpus:

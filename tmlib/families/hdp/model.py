@@ -5,20 +5,20 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from tmlib import checks
-from tmlib.defaults import N_ITER
-from tmlib.dirichlet import Floats
 from tmlib.families.hdp.sampler import HDPSampler
-from tmlib.models.base import INITIAL_ALPHA_TOTAL, INITIAL_BETA, Averaged, ChainEstimator, File
+from tmlib.models.base import INITIAL_ALPHA_TOTAL, INITIAL_BETA, File, Sampled, family, first_prior
+from tmlib.models.term_priors import TermPrior
 from tmlib.models.topics import Topics
-from tmlib.models.turns import fits, turns
+from tmlib.models.turns import fits
 
 INITIAL_GAMMA = 1.0
 
 
-class HDP(Topics, ChainEstimator):
+@family
+class HDP(Sampled, Topics):
     """The hierarchical Dirichlet process of Teh, Jordan, Beal and Blei (2006).
 
     The direct-assignment sampler targets the exact posterior, with no truncation, in weights of
@@ -77,34 +77,10 @@ class HDP(Topics, ChainEstimator):
     True
     """
 
-    alpha_0: Any
-    gamma: Any
-    beta: Any
-    initial_topics: int
-
-    topic_word_ = Averaged("The topics, K x V.")
-    doc_topic_ = Averaged("The training documents' proportions, D x K.")
-
-    _saved = *Topics._saved, "_scalar_beta"
-    _averages_saved_small = ("topic_word_",)
-
-    def __init__(
-        self,
-        *,
-        alpha_0: float | str = "auto",
-        gamma: float | str = "auto",
-        beta: ArrayLike = "auto",
-        initial_topics: int = 100,
-        n_iter: int = N_ITER,
-        burn_in: int | str = "auto",
-        thin: int = 5,
-        trace_every: int = 10,
-        transform_iter: int = 40,
-        n_jobs: int | None = -1,
-        random_state: Any = None,
-        progress: bool | str = "auto",
-    ) -> None:
-        self._keep_settings(locals())
+    alpha_0: float | str = "auto"
+    gamma: float | str = "auto"
+    beta: ArrayLike = "auto"
+    initial_topics: int = 100
 
     @fits
     def fit(
@@ -127,46 +103,21 @@ class HDP(Topics, ChainEstimator):
             INITIAL_ALPHA_TOTAL if sampled[0] else self.alpha_0,
             INITIAL_GAMMA if sampled[1] else self.gamma,
         )
-        schedule = self._schedule(learn_beta=checks.is_auto(self.beta))
-        given_beta = INITIAL_BETA if schedule.learn_beta else self.beta
-        beta = checks.prior("beta", given_beta, corpus.n_terms, "term")
+        schedule = self._schedule()
+        beta = first_prior("beta", self.beta, INITIAL_BETA, corpus.n_terms, "term")
+        prior = TermPrior(beta, checks.is_auto(self.beta))
         n_topics = checks.whole_number("initial_topics", self.initial_topics, 1, checks.MAX_TOPICS)
-        checks.whole_number("transform_iter", self.transform_iter, 1)
         rng = checks.seed(self.random_state)
         if assignments is None:
             assignments = rng.integers(n_topics, size=corpus.n_tokens, dtype=np.uint16)
         z = checks.assignments(assignments, corpus.n_tokens, checks.MAX_TOPICS)
         z = (np.cumsum(np.bincount(z.astype(np.uint16)) > 0) - 1)[z]  # leave no number unused
 
-        self._begin(HDPSampler(corpus, z, concentrations, sampled, beta, rng), schedule)
+        self._begin_chain(HDPSampler(corpus, z, concentrations, sampled, prior, rng), schedule)
         term_counts = np.bincount(corpus.words, minlength=corpus.n_terms)
         self._remember(corpus, term_counts, int(rng.integers(2**63)))
-        self._scalar_beta = np.ndim(given_beta) == 0
-        return self.resume(checkpoint=checkpoint, checkpoint_every=checkpoint_every)
-
-    @fits
-    def resume(
-        self,
-        n_iter: int | None = None,
-        *,
-        checkpoint: File | None = None,
-        checkpoint_every: int = 100,
-    ) -> Self:
-        """Continue the same chain, as `LDA.resume` does. The topics may then be different ones."""
-        will_sweep = self._sweeps_left if n_iter is None else n_iter
-        if will_sweep and any(self.__dict__.pop("topic_names_", [])):
-            warnings.warn("An HDP renumbers its topics, so their names are cleared.", stacklevel=1)
-        try:
-            return super().resume(n_iter, checkpoint=checkpoint, checkpoint_every=checkpoint_every)
-        except MemoryError:
-            super().resume(0, checkpoint=checkpoint)  # describe, and save, the state reached
-            raise
-
-    @property
-    def assignments_(self) -> NDArray[np.int32]:
-        """The chain's current topic for each token, in the corpus's order; a copy."""
-        with turns(self).looking():
-            return self._sampler.assignments()
+        self._scalar_beta = np.ndim(self.beta) == 0
+        return self._run(None, checkpoint, checkpoint_every)
 
     @property
     def trace_(self) -> pd.DataFrame:
@@ -174,25 +125,34 @@ class HDP(Topics, ChainEstimator):
         table = pd.DataFrame(self._sampler.history, columns=["n_topics", "alpha_0", "gamma"])
         return table.astype({"n_topics": int}).rename_axis("sweep")
 
-    @property
-    def _sampler(self) -> Any:
-        return self._live_chain().sampler
+    def _run(
+        self, n_iter: int | None, checkpoint: File | None, every: int, cluster: Any = None
+    ) -> Self:
+        will_sweep = self._sweeps_left if n_iter is None else n_iter
+        if will_sweep and any(self.__dict__.pop("topic_names_", [])):
+            warnings.warn("An HDP renumbers its topics, so their names are cleared.", stacklevel=1)
+        try:
+            return super()._run(n_iter, checkpoint, every)
+        except MemoryError:
+            super()._run(0, checkpoint, every)  # describe, and save, the state reached
+            raise
 
     def _publish(self) -> None:
         sampler = self._sampler
         self.topic_sizes_ = sampler.slots.n_k[sampler.topics()].astype(np.int64)
         self.n_topics_ = self.topic_sizes_.size
         self.alpha_ = self._live_chain().estimate("alpha_").copy()
-        self.alpha_0_, self.gamma_, beta = sampler.alpha_0, sampler.gamma, sampler.beta
-        self.beta_: float | Floats = float(beta[0]) if self._scalar_beta else beta.copy()
+        self.alpha_0_, self.gamma_ = sampler.alpha_0, sampler.gamma
+        self._publish_beta(sampler.term_prior.beta)
 
-    def _restore_sampler(self, tree: dict[str, Any]) -> HDPSampler:
-        state, corpus = tree["chain"]["sampler"], self.corpus_
+    def _restore_sampler(self, state: dict[str, Any]) -> HDPSampler:
+        corpus = self.corpus_
         z = checks.assignments(state["assignments"], corpus.n_tokens, checks.MAX_TOPICS)
         concentrations = _concentrations(self.alpha_0_, self.gamma_)
         beta = checks.prior("beta", self.beta_, corpus.n_terms, "term")
         sampled = bool(state["sampled"][0]), bool(state["sampled"][1])
-        sampler = HDPSampler(corpus, z, concentrations, sampled, beta, np.random.default_rng())
+        prior = TermPrior(beta, bool(state["learns_beta"]))
+        sampler = HDPSampler(corpus, z, concentrations, sampled, prior, np.random.default_rng())
         sampler.restore(state)
         return sampler
 

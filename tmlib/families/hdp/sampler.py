@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tmlib import checks, priors
+from tmlib import checks
 from tmlib.corpus import Corpus
 from tmlib.counts import MEMORY
 from tmlib.dirichlet import Floats
@@ -15,8 +15,8 @@ from tmlib.kernels.hdp import Slots, draw_tables, new_work, resample_tokens
 from tmlib.kernels.histograms import Tally, tally
 from tmlib.kernels.simd import SIZE, padded_table
 from tmlib.kernels.threads import ForEach
-from tmlib.models.grid_sampler import LEARN_STEPS
 from tmlib.models.sampler import Sampler, Sums
+from tmlib.models.term_priors import TermPrior
 
 SHAPE, RATE = 1.0, 0.1  # the Gamma prior of a concentration that is sampled
 ROUND_TOKENS = 2**16
@@ -52,10 +52,10 @@ class HDPSampler(Sampler):
         z: NDArray[np.integer],
         concentrations: tuple[float, float],
         sampled: tuple[bool, bool],
-        beta: Floats,
+        term_prior: TermPrior,
         rng: np.random.Generator,
     ) -> None:
-        self.corpus, self.docs, self.beta, self.rng = corpus, corpus.docs, beta, rng
+        self.corpus, self.docs, self.term_prior, self.rng = corpus, corpus.docs, term_prior, rng
         (self.alpha_0, self.gamma), self.sampled = concentrations, sampled
         self.n_rounds, self.next_token = -(-corpus.n_tokens // ROUND_TOKENS), 0
         self.counter, z = rng.integers(2**64, dtype=np.uint64), z.astype(np.uint16)
@@ -76,6 +76,7 @@ class HDPSampler(Sampler):
             "alpha": np.append(self.slots.alpha[used], self.alpha_new),
             "names": self.slots.names[used],
             "sampled": list(self.sampled),
+            "learns_beta": self.term_prior.is_learned,
             "counter": int(self.counter),
             "next_token": self.next_token,
             "history": np.array(self.history),
@@ -111,19 +112,25 @@ class HDPSampler(Sampler):
 
     def log_joint(self) -> float:
         """Compute log p(w, z | pi, alpha_0), with theta and phi integrated out."""
-        distinct_beta, counts, totals = self._tally_terms()
         return (
             tally(self.slots.n_dk).log_rising(self.slots.alpha)
             - tally(self.corpus.doc_lengths[:, None]).log_rising(self.alpha_0)
-            + counts.log_rising(distinct_beta)
-            - totals.log_rising(self.beta.sum())
+            + self.term_prior.log_prob(self)
         )
 
-    def learn_priors(self, alpha: bool, beta: bool) -> None:
-        """Move a symmetric beta towards the likeliest."""
-        if beta:
-            (old, counts, totals), n_terms = self._tally_terms(), self.beta.size
-            self.beta = priors.climb(counts, totals, old, n_terms, LEARN_STEPS).repeat(n_terms)
+    def learn_priors(self) -> None:
+        """Move a learned beta towards the likeliest."""
+        if self.term_prior.is_learned:
+            self.term_prior.learn(self)
+
+    @property
+    def n_k(self) -> NDArray[np.int32]:
+        """The number of tokens in each slot."""
+        return self.slots.n_k
+
+    def tally_terms(self, kind_of_term: NDArray[np.intp]) -> Tally:
+        """Tally n_kv for each kind of term."""
+        return tally(self.slots.n_vk, kind_of_term)
 
     def add_to(self, sums: Sums, n_states: int) -> None:
         """Keep sums for the topics now alive, a column each, and add this state to them."""
@@ -133,12 +140,13 @@ class HDPSampler(Sampler):
             for name, values in self._summands().items()
         }
 
-    def check_sums(self, sums: Sums) -> None:
-        """Refuse sums from a file that do not fit this sampler."""
+    def restore_sums(self, sums: Sums) -> Sums:
+        """Take sums from a file, whose topics need not be those now alive."""
         (n_topics,) = np.unique(sums["names"]).shape
         for name, values in (self._summands() | {"names": self.slots.names}).items():
             if sums[name].shape != (*values.shape[:-1], n_topics) or n_topics == 0:
                 raise ValueError("the sums have the wrong shape")
+        return sums
 
     def mean(self, name: str, sums: Sums, n_states: int) -> Floats:
         """Estimate `alpha_`, `doc_topic_` or `topic_word_`, for the topics now alive."""
@@ -156,7 +164,7 @@ class HDPSampler(Sampler):
         if name == "doc_topic_":
             weights = total("docs") / n_states + alpha
         else:
-            weights = (total("terms") / total("lived")).T + self.beta
+            weights = (total("terms") / total("lived")).T + self.term_prior.beta
         return weights / weights.sum(axis=1, keepdims=True)
 
     def _summands(self) -> dict[str, NDArray[Any]]:
@@ -187,7 +195,7 @@ class HDPSampler(Sampler):
         """Resample tokens until `stop`, or until there is no room for another topic."""
         tokens = self.docs, self.corpus.words, self.z, self.next_token, stop
         room = min(self.slots.n_k.size, most_topics(self.corpus))
-        prior = self.alpha_new, self.gamma, self.beta, self.beta.sum()
+        prior = self.alpha_new, self.gamma, self.term_prior.beta, self.term_prior.total()
         self.next_token, self.alpha_new = resample_tokens(
             self.slots, *tokens, room, *prior, self.counter, new_work(self.slots.n_k.size)
         )
@@ -220,11 +228,6 @@ class HDPSampler(Sampler):
         count(self.corpus.words, z, n_vk)
         n_k, free = n_dk.sum(axis=0, dtype=np.int32), (0, n_slots - alpha.size)
         self.z, self.slots = z, Slots(n_dk, n_vk, n_k, np.pad(alpha, free), np.pad(names, free))
-
-    def _tally_terms(self) -> tuple[Floats, Tally, Tally]:
-        """Give beta's distinct values, n_kv tallied for each, and n_k tallied."""
-        distinct, kinds = np.unique(self.beta, return_inverse=True)
-        return distinct, tally(self.slots.n_vk, kinds), tally(self.slots.n_k[:, None])
 
     def _summary(self) -> list[float]:
         return [float(np.count_nonzero(self.slots.n_k)), self.alpha_0, self.gamma]

@@ -3,29 +3,29 @@
 import warnings
 from copy import deepcopy
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from sklearn.metrics import label_ranking_average_precision_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from tmlib import checks
 from tmlib.corpus import Corpus
-from tmlib.defaults import N_ITER
 from tmlib.dirichlet import Floats, Integers
 from tmlib.families.labeled import label_lists
-from tmlib.families.labeled.sampler import LabeledSampler
+from tmlib.families.labeled.sampler import AllowedTopics, LabeledSampler
 from tmlib.fold_in import FoldIn
 from tmlib.kernels.threads import thread_team
-from tmlib.models.base import File
-from tmlib.models.grid_model import TopicModel
+from tmlib.models.base import File, family
+from tmlib.models.grid_model import GridModel
 from tmlib.models.turns import fits, turns
 
 
-class LabeledLDA(TopicModel):
+@family
+class LabeledLDA(GridModel):
     """Labeled LDA (Ramage, Hall, Nallapati and Manning, 2009), by collapsed Gibbs sampling.
 
     Topic k belongs to the label `classes_[k]`, and a training document uses only its own labels'
@@ -60,26 +60,9 @@ class LabeledLDA(TopicModel):
     'water'
     """
 
-    n_background: int
-    _sampler_class = LabeledSampler
+    n_background: int = 0
 
-    def __init__(
-        self,
-        *,
-        n_background: int = 0,
-        alpha: ArrayLike = "auto",
-        beta: ArrayLike = "auto",
-        n_iter: int = N_ITER,
-        burn_in: int | str = "auto",
-        thin: int = 5,
-        trace_every: int = 10,
-        transform_iter: int = 40,
-        n_blocks: int | str = "auto",
-        n_jobs: int | None = -1,
-        random_state: Any = None,
-        progress: bool | str = "auto",
-    ) -> None:
-        self._keep_settings(locals())
+    _auto_alpha: ClassVar[float] = 1.0
 
     @fits
     def fit(
@@ -100,9 +83,10 @@ class LabeledLDA(TopicModel):
             "The number of labels plus n_background", n_topics, 1, checks.MAX_TOPICS
         )
         checks.tables_fit(corpus.n_docs, corpus.n_terms, n_topics)
-        self._start(corpus, n_topics=n_topics, allowed=_allowed(label_sets, classes, n_topics))
+        allowed = _allowed(label_sets, classes, n_topics)
+        self._start(corpus, self._doc_prior(n_topics, AllowedTopics, allowed=allowed))
         self.classes_ = classes
-        return self.resume(checkpoint=checkpoint, checkpoint_every=checkpoint_every)
+        return self._run(None, checkpoint, checkpoint_every)
 
     @cached_property
     def topic_names_(self) -> list[str | int]:
@@ -160,8 +144,8 @@ class LabeledLDA(TopicModel):
         tags.target_tags.required = True
         return tags
 
-    def _auto_alpha(self, n_topics: int) -> tuple[float, bool]:
-        return 1.0, False
+    def _sampler_class(self, n_topics: int) -> type[LabeledSampler]:
+        return LabeledSampler
 
     def _tally_training(self, totals: Floats, pair_of: Integers, n_iter: int) -> None:
         with turns(self).looking():
@@ -170,7 +154,7 @@ class LabeledLDA(TopicModel):
             for _ in range(n_iter):
                 while not sampler.step(for_each):
                     pass
-                np.add.at(totals, (pair_of, sampler.grid.assignments()), 1.0)
+                np.add.at(totals, (pair_of, sampler.assignments()), 1.0)
 
     def _tally_new(
         self, totals: Floats, pair_of: Integers, n_iter: int, corpus: Corpus, y: Any
@@ -191,8 +175,8 @@ class LabeledLDA(TopicModel):
             )
             totals[np.ix_(np.unique(pair_of[tokens]), own)] = credit
 
-    def _check_edits(self) -> None:
-        super()._check_edits()
+    def _check_edits(self, **worked_out: Any) -> None:
+        super()._check_edits(**worked_out)
         if self.classes_.ndim != 1 or not 1 <= len(self.classes_) <= len(self.alpha_):
             raise ValueError("the labels do not match the topics")
 

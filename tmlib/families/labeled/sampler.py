@@ -1,73 +1,71 @@
-"""LDA's sampler, with each document kept to some of the topics."""
+"""A prior that keeps each document to some topics, and a sampler that weighs only those."""
 
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from tmlib.corpus import Corpus
-from tmlib.dirichlet import Floats
+from tmlib.dirichlet import Floats, Integers
 from tmlib.kernels.labeled import Allowed, resample_allowed
+from tmlib.kernels.layout import Tokens
 from tmlib.models.dense import DenseSampler
-from tmlib.models.grid import Grid
+from tmlib.models.doc_priors import DocumentPrior
 from tmlib.models.sampler import Sums
 
 
-class LabeledSampler(DenseSampler):
-    """Document d may use topic k if `allowed[d, k]`. Without `start`, it draws among those."""
+@dataclass(eq=False)
+class AllowedTopics(DocumentPrior):
+    """Document d may use topic k if `allowed[d, k]`."""
 
-    def __init__(
-        self,
-        grid: Grid,
-        alpha: Floats,
-        beta: Floats,
-        rng: np.random.Generator,
-        start: NDArray[np.integer] | None = None,
-        *,
-        allowed: NDArray[np.bool_],
-    ) -> None:
-        shape, docs = (grid.doc_lengths.size, alpha.size), grid.corpus.docs
+    allowed: NDArray[np.bool_] = field(kw_only=True)
+
+    def attach(self, grid: Any) -> None:
+        """List each document's topics, in the kernel's order."""
+        allowed, shape = self.allowed, (grid.doc_lengths.size, self.alpha.size)
         if allowed.shape != shape or allowed.dtype != bool or not allowed.any(axis=1).all():
             raise ValueError(f"allowed must be a {shape} table of flags, with one in every row")
-        by_row = allowed[np.argsort(grid.doc_row)]
+        by_row = allowed[grid.doc_of_row]
         offsets = np.append(0, by_row.sum(axis=1).cumsum())
-        self.allowed, self.lists = allowed, Allowed(by_row.nonzero()[1].astype(np.uint16), offsets)
-        if start is None:
+        self.lists = Allowed(by_row.nonzero()[1].astype(np.uint16), offsets)
+
+    def start(self, grid: Any, given: NDArray[Any] | None, rng: np.random.Generator) -> None:
+        """Draw each token's first topic among its document's."""
+        docs, (topics, offsets) = grid.corpus.docs, self.lists
+        if given is None:
             rows = grid.doc_row[docs]
-            start = self.lists.topics[rng.integers(offsets[rows], offsets[rows + 1])]
-            _follow_the_labelled(start, grid.corpus, np.diff(offsets)[rows] == alpha.size, rng)
-        elif not allowed[docs, start].all():
+            given = topics[rng.integers(offsets[rows], offsets[rows + 1])]
+            _follow_the_labelled(given, grid.corpus, np.diff(offsets)[rows] == self.alpha.size, rng)
+        elif not self.allowed[docs, given].all():
             raise ValueError("a token has a topic that its document may not use")
-        super().__init__(grid, alpha, beta, rng, start)
+        super().start(grid, given, rng)
 
-    def state(self) -> dict[str, Any]:
-        """Add the allowed topics."""
-        return super().state() | {"allowed": self.allowed}
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any], *lda: Any, **data: Any) -> Self:
-        """Undo `state`."""
-        return super().from_state(state, *lda, allowed=state["allowed"])
-
-    def mean(self, name: str, sums: Sums, n_states: int) -> Floats:
-        """Give a topic that a document may not use a proportion of zero."""
-        mean = super().mean(name, sums, n_states)
-        if name == "doc_topic_":
-            mean *= self.allowed
-            mean /= mean.sum(axis=1, keepdims=True)
-        return mean
-
-    def _log_p_topics(self) -> float:
+    def log_prob(self, sampler: Any) -> float:
+        """Compute log p(z), with each document's Dirichlet over its own topics."""
         totals = np.add.reduceat(self.alpha[self.lists.topics], self.lists.offsets[:-1])
-        totals = totals[self.grid.doc_row]  # of alpha, over each document's own topics
-        normaliser = np.sum(gammaln(self.grid.doc_lengths + totals) - gammaln(totals))
-        return self.tally_docs().log_rising(self.alpha) - float(normaliser)
+        totals = totals[sampler.grid.doc_row]
+        normaliser = np.sum(gammaln(sampler.grid.doc_lengths + totals) - gammaln(totals))
+        return sampler.tally_docs().log_rising(self.alpha) - float(normaliser)
 
-    def _resample(self, bounds: NDArray[np.uint32], first_block: int) -> None:
-        state = self.tables, self.lists, self.grid.tokens
+    def proportions(self, sums: Sums, n_states: int, doc_lengths: Integers) -> Floats:
+        """Give a topic that a document may not use a proportion of zero."""
+        theta = super().proportions(sums, n_states, doc_lengths)
+        theta *= self.allowed
+        theta /= theta.sum(axis=1, keepdims=True)
+        return theta
+
+
+class LabeledSampler(DenseSampler):
+    """Its kernel's time follows the number of topics that a document may use."""
+
+    doc_prior: AllowedTopics
+
+    def run_kernel(self, tokens: Tokens, *where: Any) -> None:
+        """Resample a tile."""
         share, sums = np.empty(self.n_topics), np.empty(self.n_topics)
-        resample_allowed(*state, bounds, first_block, self.counter, share, sums)
+        resample_allowed(self.tables, self.doc_prior.lists, tokens, *where, share, sums)  # type: ignore[call-arg]
 
 
 def _follow_the_labelled(

@@ -1,6 +1,7 @@
 """The mixed-membership stochastic blockmodel."""
 
 import warnings
+from dataclasses import field
 from typing import Any, Self
 
 import numpy as np
@@ -11,15 +12,16 @@ from sklearn.utils.validation import check_is_fitted
 from tmlib import checks
 from tmlib.dirichlet import Floats
 from tmlib.families.mmsb.network import UNOBSERVED, Network, locate, read_network
-from tmlib.families.mmsb.sampler import BlockSampler, spectral_groups
+from tmlib.families.mmsb.sampler import RoleSampler, spectral_groups
 from tmlib.kernels.mmsb import MAX_GROUPS
-from tmlib.models.base import Averaged, ChainEstimator, File
-from tmlib.models.turns import fits, turns
+from tmlib.models.base import Averaged, File, Fitted, Model, Sampled, family
+from tmlib.models.turns import fits
 
 INITIAL_ALPHA = 0.1
 
 
-class MMSB(ChainEstimator):
+@family
+class MMSB(Sampled, Model):
     """The mixed-membership stochastic blockmodel of Airoldi et al. (2008), by collapsed Gibbs.
 
     Each of D nodes has shares in K groups. In each pair both nodes take a role, a group drawn
@@ -73,41 +75,23 @@ class MMSB(ChainEstimator):
     (40, 3)
     """
 
-    within: Any
-    between: Any
+    n_groups: int = field(default=3, kw_only=False)
+    alpha: float | str = "auto"
+    within: ArrayLike = (1.0, 1.0)
+    between: ArrayLike = (1.0, 1.0)
+    directed: bool | str = "auto"
+    init: str = "spectral"
+    node_moves: bool = True
 
-    membership_ = Averaged("D x K: the posterior mean of theta. Rows sum to 1.")
-    block_probs_ = Averaged("K x K: the posterior mean probability of a link from role to role.")
+    nodes_ = Fitted("D")
+    membership_ = Averaged("D", "K", doc="D x K: the posterior mean of theta. Rows sum to 1.")
+    block_probs_ = Averaged(
+        "K", "K", doc="K x K: the posterior mean probability of a link from role to role."
+    )
     membership_samples_ = Averaged(
-        "S x D x K: theta's mean given each averaged state, whose groups are renumbered to agree."
+        *"SDK", doc="S x D x K: theta's mean in each averaged state, with the groups matched."
     )
-    block_probs_samples_ = Averaged("S x K x K: likewise for the block probabilities.")
-    _averages_saved_small = (
-        "membership_",
-        "block_probs_",
-        "membership_samples_",
-        "block_probs_samples_",
-    )
-
-    def __init__(
-        self,
-        n_groups: int = 3,
-        *,
-        alpha: float | str = "auto",
-        within: ArrayLike = (1.0, 1.0),
-        between: ArrayLike = (1.0, 1.0),
-        directed: bool | str = "auto",
-        init: str = "spectral",
-        node_moves: bool = True,
-        n_iter: int = 500,
-        burn_in: int | str = "auto",
-        thin: int = 5,
-        trace_every: int = 10,
-        n_jobs: int | None = -1,
-        random_state: Any = None,
-        progress: bool | str = "auto",
-    ) -> None:
-        self._keep_settings(locals())
+    block_probs_samples_ = Averaged(*"SKK", doc="S x K x K: likewise for the block probabilities.")
 
     @fits
     def fit(
@@ -134,7 +118,7 @@ class MMSB(ChainEstimator):
         """
         n_groups = checks.whole_number("n_groups", self.n_groups, 1, MAX_GROUPS)
         auto = checks.is_auto(self.alpha)
-        schedule, rng = self._schedule(learn_alpha=auto), checks.seed(self.random_state)
+        schedule, rng = self._schedule(), checks.seed(self.random_state)
         alpha = checks.number("alpha", INITIAL_ALPHA if auto else self.alpha)
         within, between = (
             checks.prior(name, getattr(self, name), 2, "kind of pair")[::-1, None, None]
@@ -152,9 +136,10 @@ class MMSB(ChainEstimator):
             warnings.warn("Only links are observed. For no link write 0, not NaN.", stacklevel=3)
 
         roles = self._first_roles(network, n_groups, assignments, rng)
-        self._begin(BlockSampler(network, roles, alpha, block_prior, node_moves, rng), schedule)
+        sampler = RoleSampler(network, roles, alpha, auto, block_prior, node_moves, rng)
+        self._begin_chain(sampler, schedule)
         self.nodes_, self.directed_, self.alpha_ = network.nodes, network.directed, alpha
-        return self.resume(checkpoint=checkpoint, checkpoint_every=checkpoint_every)
+        return self._run(None, checkpoint, checkpoint_every)
 
     def predict_proba(self, pairs: Any = None) -> Floats:
         """Give the probability of a link for each of `pairs`, or else for all as a D x D matrix.
@@ -196,13 +181,7 @@ class MMSB(ChainEstimator):
 
         The chain may have swapped its groups' numbers since `membership_` fixed them.
         """
-        with turns(self).looking():
-            tables = self._sampler.tables
-            return tables.roles[tables.links >= 0].astype(np.int32)
-
-    @property
-    def _sampler(self) -> BlockSampler:
-        return self._live_chain().sampler  # type: ignore[return-value]
+        return super().assignments_
 
     def _first_roles(
         self, network: Network, n_groups: int, assignments: Any, rng: np.random.Generator
@@ -225,29 +204,30 @@ class MMSB(ChainEstimator):
     def _describe(self, small: bool) -> dict[str, Any]:
         tree = super()._describe(small)
         tree["fitted"]["nodes_"] = self.nodes_.tolist()
-        return tree | {"links": self._sampler.network.links} if "chain" in tree else tree
+        return tree
 
     def _restore(self, tree: dict[str, Any]) -> None:
         names = list(_as_tuples(tree["fitted"]["nodes_"]))
         tree["fitted"]["nodes_"] = pd.Index(names, tupleize_cols=False)
         super()._restore(tree)
         self.within, self.between = _as_tuples(self.within), _as_tuples(self.between)
-        n_states, n_nodes, n_groups = self.membership_samples_.shape
-        blocks = n_states, n_groups, n_groups
-        if n_nodes != len(names) or self.block_probs_samples_.shape != blocks:
-            raise ValueError("the nodes, the memberships and the blocks differ in size")
 
-    def _restore_sampler(self, tree: dict[str, Any]) -> BlockSampler:
-        state, links = tree["chain"]["sampler"], tree["links"]
+    def _check_chain(self) -> None:
+        if len(self.nodes_) != len(self._sampler.network.links):
+            raise ValueError("nodes_ must have a name for each node of the network.")
+
+    def _restore_sampler(self, state: dict[str, Any]) -> RoleSampler:
+        links = state["links"]
         network = read_network(np.ma.masked_equal(links, UNOBSERVED), self.directed_)
         roles, prior = state["roles"], state["block_prior"]
         n_groups = checks.whole_number("n_groups", prior.shape[1], 1, MAX_GROUPS)
         prior = checks.prior("block_prior", prior.ravel(), 2 * n_groups**2, "outcome")
         roles = checks.assignments(roles.ravel(), 2 * links.size, n_groups)
         roles = roles.astype(np.uint8).reshape(*links.shape, 2)
-        priors = checks.number("alpha", self.alpha_), prior.reshape(2, n_groups, n_groups)
+        alpha = checks.number("alpha", self.alpha_), bool(state["learns_alpha"])
+        priors = *alpha, prior.reshape(2, n_groups, n_groups)
         rng = np.random.default_rng()  # `restore` sets its state
-        sampler = BlockSampler(network, roles, *priors, state["node_moves"], rng)
+        sampler = RoleSampler(network, roles, *priors, state["node_moves"], rng)
         sampler.restore(state)
         return sampler
 

@@ -13,7 +13,7 @@ from tmlib.dirichlet import Floats
 from tmlib.families.mmsb.network import Network
 from tmlib.kernels.mmsb import State, count_roles, move_nodes, resample_pairs
 from tmlib.kernels.threads import ForEach
-from tmlib.models.grid_sampler import LEARN_STEPS
+from tmlib.models.chain import Draws
 from tmlib.models.sampler import Sampler, Sums
 
 N_PROPOSALS = 10  # Metropolis steps in each node move
@@ -36,7 +36,7 @@ def spectral_groups(network: Network, n_groups: int, rng: np.random.Generator) -
     return KMeans(n_groups, n_init=10, random_state=seed).fit_predict(points)
 
 
-class BlockSampler(Sampler):
+class RoleSampler(Sampler):
     """Roles, counts and priors. `block_prior[y, g, h]` is the pseudo-count of outcome y."""
 
     def __init__(
@@ -44,12 +44,13 @@ class BlockSampler(Sampler):
         network: Network,
         roles: NDArray[np.uint8],
         alpha: float,
+        learns_alpha: bool,
         block_prior: Floats,
         node_moves: bool,
         rng: np.random.Generator,
     ) -> None:
         self.alpha, self.block_prior, self.rng = alpha, block_prior, rng
-        self.network, self.node_moves = network, node_moves
+        self.network, self.learns_alpha, self.node_moves = network, learns_alpha, node_moves
         n_nodes, self.n_groups = len(network.links), block_prior.shape[1]
         n_ik = np.zeros((n_nodes, self.n_groups), np.int64)
         m_ygh = np.zeros(block_prior.shape, np.int64)
@@ -60,8 +61,16 @@ class BlockSampler(Sampler):
         self.n_rounds = len(range(0, n_nodes, self.n_rows))
 
     def state(self) -> dict[str, Any]:
-        settled = {"block_prior": self.block_prior, "node_moves": self.node_moves}
-        return super().state() | settled | {"roles": self.tables.roles}
+        return super().state() | {
+            "links": self.network.links,
+            "roles": self.tables.roles,
+            "learns_alpha": self.learns_alpha,
+            "block_prior": self.block_prior,
+            "node_moves": self.node_moves,
+        }
+
+    def assignments(self) -> NDArray[np.int32]:
+        return self.tables.roles[self.tables.links >= 0].astype(np.int32)
 
     def compile(self) -> None:
         unused = np.random.default_rng(0)
@@ -75,27 +84,30 @@ class BlockSampler(Sampler):
         blocks = dirichlet.log_marginal_sequence(self.tables.m_ygh.T, self.block_prior.T)
         return float(roles.sum() + (np.triu(blocks) if self.tables.tied else blocks).sum())
 
-    def learn_priors(self, alpha: bool, beta: bool) -> None:
-        if alpha:
-            self.alpha = priors.learn_beta(self.tables.n_ik, self.alpha, LEARN_STEPS)  # symmetric
+    def learn_priors(self) -> None:
+        if self.learns_alpha:  # it is symmetric, as LDA's beta is
+            self.alpha = priors.learn_beta(self.tables.n_ik, self.alpha, priors.LEARN_STEPS)
 
     def add_to(self, sums: Sums, n_states: int) -> None:
         """Keep this state's posterior means, with its groups matched to the earlier states'."""
         theta = dirichlet.mean(self.tables.n_ik + self.alpha)
         phi = dirichlet.mean((self.tables.m_ygh + self.block_prior).T).T[1]
         if n_states:
-            overlap = sums["theta"].sum(axis=0).T @ theta
+            overlap = sums["theta"].total.T @ theta
             order = linear_sum_assignment(overlap, maximize=True)[1]
             theta, phi = theta[:, order], phi[np.ix_(order, order)]
         for name, value in ("theta", theta), ("phi", phi):
-            sums[name] = np.concatenate([sums[name], [value]]) if n_states else value[None]
+            sums.setdefault(name, Draws(value.shape)).append(value)
 
     def mean(self, name: str, sums: Sums, n_states: int) -> Floats:
         states = sums["theta" if name.startswith("membership") else "phi"]
-        return states if name.endswith("samples_") else states.mean(axis=0)
+        return states.values if name.endswith("samples_") else states.mean
 
-    def check_sums(self, sums: Sums) -> None:
-        super().check_sums({name: states[:1] for name, states in sums.items()})
+    def restore_sums(self, sums: Sums) -> Sums:
+        firsts = super().restore_sums({name: states[:1] for name, states in sums.items()})
+        if len(sums["theta"]) != len(sums["phi"]):
+            raise ValueError("the memberships and the blocks differ in number")
+        return {name: Draws(first.shape[1:], sums[name]) for name, first in firsts.items()}
 
     def _run_round(self, for_each: ForEach) -> None:
         first = self.next_round * self.n_rows

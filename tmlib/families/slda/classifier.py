@@ -10,17 +10,16 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, column_or_1d
 
 from tmlib import checks, regression
-from tmlib.defaults import N_ITER
 from tmlib.dirichlet import Floats
-from tmlib.families.slda.response import ProbitSampler, RegressionPrior, plain_utilities
+from tmlib.families.slda.response import Probit, RegressionPrior, plain_utilities
 from tmlib.families.slda.supervised import WARM_NOISE_VAR, SupervisedModel, labelled_documents
-from tmlib.guide import stand_ins
-from tmlib.models.base import File
+from tmlib.models.base import File, family
 from tmlib.models.turns import fits
 
 MAX_CLASSES = 1000
 
 
+@family
 class SLDAClassifier(ClassifierMixin, SupervisedModel):
     """Supervised LDA for two or more classes, by probit data augmentation.
 
@@ -50,28 +49,7 @@ class SLDAClassifier(ClassifierMixin, SupervisedModel):
         Their value after each sweep past burn-in, along a first axis.
     """
 
-    _sampler_class = ProbitSampler
-
-    def __init__(
-        self,
-        n_topics: int = 10,
-        *,
-        alpha: ArrayLike = "auto",
-        beta: ArrayLike = "auto",
-        coef_prior_mean: ArrayLike = "auto",
-        coef_prior_var: ArrayLike = "auto",
-        warm_up: bool = False,
-        n_iter: int = N_ITER,
-        burn_in: int | str = "auto",
-        thin: int = 5,
-        trace_every: int = 10,
-        transform_iter: int = 40,
-        n_blocks: int | str = "auto",
-        n_jobs: int | None = -1,
-        random_state: Any = None,
-        progress: bool | str = "auto",
-    ) -> None:
-        self._keep_settings(locals())
+    warm_up: bool = False
 
     @fits
     def fit(
@@ -89,9 +67,10 @@ class SLDAClassifier(ClassifierMixin, SupervisedModel):
         checks.precise_enough(np.maximum(variance, (mean**2).max()), ones)
         shared = None if scale is None else scale[:1]
         prior = RegressionPrior(mean, variance, ones, None, WARM_NOISE_VAR * ones, shared)
-        self._start(corpus, labels=labels, prior=prior)
+        response = Probit(plain_utilities(labels, ones.size), prior, labels=labels)
+        self._start(corpus, self._doc_prior(self.n_topics), response=response, warm_up=self.warm_up)
         self._response_shape, self.classes_ = shape, classes
-        return self.resume(checkpoint=checkpoint, checkpoint_every=checkpoint_every)
+        return self._run(None, checkpoint, checkpoint_every)
 
     def predict_proba(self, X: Any) -> Floats:
         """Give each class's probability, averaged over assignments and coefficients."""
@@ -127,9 +106,13 @@ class SLDAClassifier(ClassifierMixin, SupervisedModel):
         tags.classifier_tags.poor_score = True  # on toy problems, where a row's total matters
         return tags
 
-    def _warm_up_data(self, corpus: Any, data: dict[str, Any]) -> dict[str, Any]:
-        utilities = plain_utilities(data["labels"], data["prior"].noise_var.size)
-        return {"guide": stand_ins(corpus, utilities)}
+    def _describe(self, small: bool) -> dict[str, Any]:
+        for label in self.classes_ if self.classes_.dtype == object else ():
+            if not isinstance(label, str | int | float | np.number):
+                raise TypeError(
+                    f"Only labels that are text or numbers can be saved, not {label!r}."
+                )
+        return super()._describe(small)
 
 
 def _number_labels(y: Any) -> tuple[NDArray[np.intp], NDArray[Any]]:

@@ -9,18 +9,17 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags, check_array
 
 from tmlib import checks
-from tmlib.defaults import N_ITER
 from tmlib.dirichlet import Floats
-from tmlib.families.slda.response import RegressionPrior, RegressionSampler
+from tmlib.families.slda.response import Regression, RegressionPrior
 from tmlib.families.slda.supervised import WARM_NOISE_VAR, SupervisedModel, labelled_documents
-from tmlib.guide import stand_ins
-from tmlib.models.base import File
+from tmlib.models.base import File, family
 from tmlib.models.turns import fits
 
 LARGEST_RESPONSE = 1e100  # sums of squares must stay finite
 NOISE_SCALE = 0.01  # of sigma^2's prior, in units of the response's variance
 
 
+@family
 class SLDA(MultiOutputMixin, RegressorMixin, SupervisedModel):
     """Supervised LDA: topics that explain both the words and a real-valued response.
 
@@ -67,29 +66,8 @@ class SLDA(MultiOutputMixin, RegressorMixin, SupervisedModel):
         Their mean.
     """
 
-    _sampler_class = RegressionSampler
-
-    def __init__(
-        self,
-        n_topics: int = 10,
-        *,
-        alpha: ArrayLike = "auto",
-        beta: ArrayLike = "auto",
-        coef_prior_mean: ArrayLike = "auto",
-        coef_prior_var: ArrayLike = "auto",
-        noise_var: ArrayLike = "auto",
-        warm_up: bool = True,
-        n_iter: int = N_ITER,
-        burn_in: int | str = "auto",
-        thin: int = 5,
-        trace_every: int = 10,
-        transform_iter: int = 40,
-        n_blocks: int | str = "auto",
-        n_jobs: int | None = -1,
-        random_state: Any = None,
-        progress: bool | str = "auto",
-    ) -> None:
-        self._keep_settings(locals())
+    noise_var: ArrayLike = "auto"
+    warm_up: bool = True
 
     @fits
     def fit(
@@ -110,9 +88,10 @@ class SLDA(MultiOutputMixin, RegressorMixin, SupervisedModel):
         responses = table.reshape(len(table), -1)
         labelled = labelled_documents(corpus, ~np.isnan(responses))
         prior = self._prior(np.where(labelled, responses, np.nan))
-        self._start(corpus, cluster=cluster, y=responses, prior=prior)
+        alpha, response = self._doc_prior(self.n_topics), Regression(responses, prior)
+        self._start(corpus, alpha, response=response, cluster=cluster, warm_up=self.warm_up)
         self._response_shape = table.shape[1:]
-        return self._resume(None, checkpoint, checkpoint_every, cluster)
+        return self._run(None, checkpoint, checkpoint_every, cluster)
 
     def predict(
         self, X: Any, return_std: bool = False, *, client: Any = None
@@ -181,9 +160,6 @@ class SLDA(MultiOutputMixin, RegressorMixin, SupervisedModel):
         widest = np.max([variance, coef_var, ((mean.T - centre) ** 2).max(axis=0)], axis=0)
         checks.precise_enough(widest, noise[2])
         return RegressionPrior(mean, coef_var, *noise, coef_scale)
-
-    def _warm_up_data(self, corpus: Any, data: dict[str, Any]) -> dict[str, Any]:
-        return {"guide": stand_ins(corpus, data["y"])} if checks.is_auto(self.noise_var) else {}
 
     def _publish(self) -> None:
         super()._publish()

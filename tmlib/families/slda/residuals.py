@@ -38,7 +38,7 @@ def add_up(tiles: Iterable[tuple[Any, ...]]) -> Any:
     return reduce(lambda total, tile: tuple(map(np.add, total, tile)), tiles)
 
 
-class Labelled:
+class Responded:
     """The documents in which the responses `fs` are observed, with their current frequencies."""
 
     def __init__(self, sampler: DenseSampler, y: Floats, fs: list[int]) -> None:

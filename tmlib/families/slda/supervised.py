@@ -1,6 +1,7 @@
 """What the supervised estimators share."""
 
-from typing import Any
+from dataclasses import field
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,38 +9,31 @@ from numpy.typing import ArrayLike, NDArray
 from tmlib import checks
 from tmlib.corpus import Corpus
 from tmlib.dirichlet import Floats
-from tmlib.models.grid_model import TopicModel
+from tmlib.models.base import Fitted, family
+from tmlib.models.grid_model import GridModel
 
 # The "auto" settings, in units of the response's variance; a probit's utilities count as 1.
 COEF_SCALE, WARM_NOISE_VAR = 1.0, 0.002
 
 
-class SupervisedModel(TopicModel):
+@family
+class SupervisedModel(GridModel):
     """A topic model with coefficients on the topic frequencies."""
 
-    coef_prior_mean: ArrayLike
-    coef_prior_var: ArrayLike
-    _response_shape: tuple[int, ...]  # () for a single response, else (F,)
-    _saved = *TopicModel._saved, "_response_shape"
+    n_topics: int = field(default=10, kw_only=False)
+    coef_prior_mean: ArrayLike = "auto"
+    coef_prior_var: ArrayLike = "auto"
+
+    _auto_alpha: ClassVar[float] = 1.0
+    _response_shape = Fitted()  # () for a single response, else (F,)
 
     @staticmethod
     def _score(predicted: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> float:
         """Score predictions against the known responses."""
         raise NotImplementedError
 
-    def _auto_alpha(self, n_topics: int) -> tuple[float, bool]:
-        return 1.0, False
-
-    def _other_bytes(self, n_docs: int, n_topics: int, data: dict[str, Any]) -> int:
-        n_responses = data["prior"].noise_var.size
-        n_draws = checks.whole_number("n_iter", self.n_iter, 0)
-        n_draws = max(n_draws - checks.burn_in(self.burn_in, n_draws), 0)
-        gram = 6 * n_topics**2  # with its eigenvectors, and the room to find them
-        by_document = n_docs * (2 * n_topics + 8 * n_responses)  # zbar, y and the residuals
-        return 8 * (gram + by_document + 3 * n_draws * n_responses * n_topics)
-
-    def _check_edits(self) -> None:
-        super()._check_edits()
+    def _check_edits(self, **worked_out: Any) -> None:
+        super()._check_edits(**worked_out)
         shape = *self._response_shape, len(self.alpha_)
         if np.shape(self.coef_) != shape or np.shape(self.coef_samples_)[1:] != shape:
             raise ValueError(f"coef_ and each of coef_samples_ must have the shape {shape}.")

@@ -50,8 +50,19 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
         documents. An empty one gets the prior mean. The training documents' own proportions are
         in `doc_topic_`: here they would be taken for new documents with the same words.
 
-        With a `dask.distributed` client its workers give the same rows, a partition each. `X` may
-        then be a Dask collection, and strings are the names of files.
+        Parameters
+        ----------
+        X : Corpus, list of str, or array-like of shape (D, V)
+            The new documents. Words that the model does not know are dropped, with a warning that
+            names the commonest.
+        client : dask.distributed.Client, optional
+            Its workers give the same rows, a partition each. `X` may then be a Dask collection,
+            and strings are the names of files.
+
+        Returns
+        -------
+        ndarray of shape (D, K)
+            Each document's proportions, which sum to 1.
         """
         if client is not None:
             return self._by_partition(client, X, "transform")
@@ -62,6 +73,16 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
         """Score the words of each new document by `evaluate.document_completion`.
 
         The split of each document is the same for every model, so their scores can be paired.
+
+        Parameters
+        ----------
+        X : Corpus, list of str, or array-like of shape (D, V)
+            New documents, as for `transform`.
+
+        Returns
+        -------
+        HeldOut
+            Each document's log likelihood, and its numbers of tokens scored and dropped.
         """
         check_is_fitted(self)
         return evaluate.document_completion(
@@ -73,11 +94,35 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
         )
 
     def perplexity(self, X: Any) -> float:
-        """Give the perplexity of new documents, by `held_out`. Lower is better."""
+        """Give the perplexity of new documents, by `held_out`.
+
+        Parameters
+        ----------
+        X : Corpus, list of str, or array-like of shape (D, V)
+            New documents, as for `transform`.
+
+        Returns
+        -------
+        float
+            Lower is better.
+        """
         return self.held_out(X).perplexity
 
     def score(self, X: Any, y: Any = None) -> float:
-        """Add up new documents' log likelihoods from `held_out`. Higher is better."""
+        """Add up new documents' log likelihoods from `held_out`.
+
+        Parameters
+        ----------
+        X : Corpus, list of str, or array-like of shape (D, V)
+            New documents, as for `transform`.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        float
+            In nats. Higher is better.
+        """
         return float(self.held_out(X).log_likelihood.sum())
 
     def top_words(
@@ -203,7 +248,7 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
 
         Parameters
         ----------
-        by : str or D values, optional
+        by : str or array-like of shape (D,), optional
             A column of the corpus's metadata, or a value for each document in order. Documents
             that share a value form a group, and those with a missing value form the last one.
         level : float

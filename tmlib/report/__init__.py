@@ -30,8 +30,8 @@ def write(
     The page needs no network and no other file. It quotes three typical documents a topic from the
     column "text" of the corpus's metadata, or else lists their tokens. If the texts were split it
     quotes passages, and names the text that each is from. Its search knows the words that it
-    prints and those in five documents or more. A model that was saved small has
-    only its words and coefficients to show.
+    prints and those in five documents or more. A model that was saved small has only its words and
+    coefficients to show.
 
     Parameters
     ----------
@@ -39,7 +39,7 @@ def write(
         A fitted model.
     path : str or Path
         The file to write.
-    by : str or D values, optional
+    by : str or array-like of shape (D,), optional
         A column of the corpus's metadata, such as "year", or a value for each document, by which
         to show prevalence. A value that fewer than five documents share is not named.
     title : str, optional
@@ -47,6 +47,14 @@ def write(
     show : str or list of str
         Columns to print beside each quoted document; by default, none. If `by` is among them, its
         rare values are named too.
+
+    Examples
+    --------
+    >>> import tmlib
+    >>> from tmlib import report
+    >>> corpus = tmlib.prepare(["The ship is in the harbour.", "The soup and the bread are hot."])
+    >>> model = tmlib.LDA(2, n_iter=10, progress=False).fit(corpus)
+    >>> report.write(model, "report.html", title="Two notes")
     """
     check_is_fitted(model)
     if not summary.is_of_text(model):

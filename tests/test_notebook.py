@@ -29,3 +29,35 @@ def test_a_method_is_dedented_inside_a_longer_fence(monkeypatch):
 
 def test_a_compiled_function_shows_its_python_source(monkeypatch):
     assert inspect.getsource(compiled.py_func) in shown(compiled, monkeypatch)
+
+
+def brief(x):
+    """Add one.
+
+    Parameters
+    ----------
+    x : int
+        A number.
+
+    Returns
+    -------
+    int
+    """
+    return x + 1
+
+
+def explained(x):
+    """Add one.
+
+    Nothing is checked.
+
+    Returns
+    -------
+    int
+    """
+    return x + 1
+
+
+def test_a_docstring_keeps_its_prose_and_loses_its_sections(monkeypatch):
+    assert '(x):\n    """Add one."""\n    return x + 1' in shown(brief, monkeypatch)
+    assert 'one.\n\n    Nothing is checked.\n    """\n    return' in shown(explained, monkeypatch)

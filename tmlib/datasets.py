@@ -47,16 +47,33 @@ _CONTENT_WORDS = "bill fire interest system"
 def state_of_the_union() -> pd.DataFrame:
     """Return the State of the Union messages, 1790 to 2026, in passages of about 200 words.
 
-    There is a row for each passage, in order of delivery, with the columns `text`, `year`,
-    `president`, `party` and `speech`, which numbers the messages from 0. The texts are in the
-    public domain, and come from the American Presidency Project of Peters and Woolley.
+    The texts are in the public domain, and come from the American Presidency Project of Peters and
+    Woolley.
+
+    Returns
+    -------
+    DataFrame
+        A row for each passage, in order of delivery, with the columns `text`, `year`, `president`,
+        `party` and `speech`, which numbers the messages from 0.
+
+    Examples
+    --------
+    >>> from tmlib import datasets
+    >>> passages = datasets.state_of_the_union()
+    >>> print(passages.loc[0, "year"], passages.loc[0, "president"])
+    1790 George Washington
     """
     with (files("tmlib.data") / "state_of_the_union.csv.gz").open("rb") as file:
         return pd.read_csv(file, compression="gzip")
 
 
 def state_of_the_union_stop_words() -> frozenset[str]:
-    """Return the book's stop words: scikit-learn's English list, adapted to these messages."""
+    """Return the book's stop words: scikit-learn's English list, adapted to these messages.
+
+    Returns
+    -------
+    frozenset of str
+    """
     return ENGLISH_STOP_WORDS.union(_MORE_STOP_WORDS.split()).difference(_CONTENT_WORDS.split())
 
 
@@ -65,6 +82,11 @@ def state_of_the_union_corpus() -> Corpus:
 
     Removed are the book's stop words, single letters, terms that hold a digit, and terms found in
     fewer than 10 passages.
+
+    Returns
+    -------
+    Corpus
+        A document for each row of `state_of_the_union`.
     """
     passages = state_of_the_union()
     return Corpus.from_texts(
@@ -79,9 +101,13 @@ def state_of_the_union_corpus() -> Corpus:
 def film_reviews() -> pd.DataFrame:
     """Return the 2,000 film reviews of Pang and Lee (2004), half negative and half positive.
 
-    The columns are `id`, `label` ("neg" or "pos"), `text` (in lower case) and `fold`, which numbers
-    the authors' ten cross-validation folds from 0. The negative reviews come first. The licence is
-    CC BY 4.0.
+    The negative reviews come first. The licence is CC BY 4.0.
+
+    Returns
+    -------
+    DataFrame of shape (2000, 4)
+        The columns are `id`, `label` ("neg" or "pos"), `text` (in lower case) and `fold`, which
+        numbers the authors' ten cross-validation folds from 0.
     """
     reviews = _table("film_reviews")
     return reviews.assign(fold=reviews["id"].str[2].astype(int))  # cv314_... is in fold 3
@@ -90,9 +116,13 @@ def film_reviews() -> pd.DataFrame:
 def weaknesses() -> pd.DataFrame:
     """Return 916 kinds of software weakness from MITRE's Common Weakness Enumeration (CWE).
 
-    The columns are `id` (the CWE number), `name`, `labels` and `text`. An entry of `labels` lists
-    what the weakness can harm, such as "Confidentiality"; there are nine labels in all. Copyright
-    The MITRE Corporation, under its terms of use.
+    Copyright The MITRE Corporation, under its terms of use.
+
+    Returns
+    -------
+    DataFrame of shape (916, 4)
+        The columns are `id` (the CWE number), `name`, `labels` and `text`. An entry of `labels`
+        lists what the weakness can harm, such as "Confidentiality"; there are nine labels in all.
     """
     table = _table("weaknesses")
     return table.assign(labels=table["labels"].str.split("|"))
@@ -101,29 +131,53 @@ def weaknesses() -> pd.DataFrame:
 def cattle() -> Genotypes:
     """Return 704 cattle of 15 breeds, typed at 30 microsatellite loci by Laloë et al. (2007).
 
-    The metadata are `id`, `pop` (the breed), `country` ("AF" for Africa, or "FR") and `species`
-    ("BT" for Bos taurus, or "BI" for Bos indicus). The licence is the GPL, version 2 or later.
+    The licence is the GPL, version 2 or later.
+
+    Returns
+    -------
+    Genotypes
+        The metadata are `id`, `pop` (the breed), `country` ("AF" for Africa, or "FR") and `species`
+        ("BT" for Bos taurus, or "BI" for Bos indicus).
     """
     return table_to_genotypes(_table("cattle"))
 
 
 @dataclass(frozen=True)
 class Monks:
-    """Who likes whom in Sampson's monastery. Every field lists the 18 monks in the same order."""
+    """Who likes whom in Sampson's monastery. Every field lists the 18 monks in the same order.
+
+    Attributes
+    ----------
+    liking : ndarray of shape (3, 18, 18)
+        At time t, monk i gives monk j the rank 3 (likes best), 2, 1 or 0 (none).
+    names : list of str
+        The monks' names.
+    factions : list of str
+        Sampson's own grouping: "Young Turks", "Loyal Opposition" or "Outcasts".
+    waverers : list of str
+        The names of the three monks who stood between the factions.
+    """
 
     liking: NDArray[np.int64]
-    """3 x 18 x 18: at time t, monk i gives monk j the rank 3 (likes best), 2, 1 or 0 (none)."""
     names: list[str]
     factions: list[str]
-    """Sampson's own grouping: "Young Turks", "Loyal Opposition" or "Outcasts"."""
     waverers: list[str]
-    """The names of the three monks who stood between the factions."""
 
 
 def monks() -> Monks:
     """Return the friendships that Sampson (1968) recorded among 18 novices, at three times.
 
-    `monks().liking.any(axis=0)` is the usual network: whether i ever named j.
+    Returns
+    -------
+    Monks
+
+    Examples
+    --------
+    The usual network says whether one monk ever named another.
+
+    >>> from tmlib import datasets
+    >>> datasets.monks().liking.any(axis=0).shape
+    (18, 18)
     """
     table = _table("monks")
     people = table[table["time"] == 0]
@@ -139,6 +193,10 @@ def associated_press() -> Corpus:
     `TMLIB_DATA` names a folder that holds `ap/`, then `ap.dat` and `vocab.txt` are read from there.
     Otherwise they are downloaded, and kept in the user's cache if that can be written to. Every
     call checks their hashes.
+
+    Returns
+    -------
+    Corpus
 
     Raises
     ------

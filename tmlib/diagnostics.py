@@ -21,7 +21,17 @@ NOISE_MARGIN = 3.0  # a gap between chains is real if it is this many times thei
 
 
 def topic_distances(first: ArrayLike, second: ArrayLike) -> Floats:
-    """Total variation distance from each topic of one set to each of another: 0 to 1."""
+    """Total variation distance from each topic of one set to each of another: 0 to 1.
+
+    Parameters
+    ----------
+    first, second : array-like of shape (K_1, V) and (K_2, V)
+        Two sets of topics over one vocabulary.
+
+    Returns
+    -------
+    ndarray of shape (K_1, K_2)
+    """
     first, second = (checks.distributions("topics", each, 0.02) for each in (first, second))
     if first.shape[1] != second.shape[1]:
         raise ValueError(
@@ -32,7 +42,27 @@ def topic_distances(first: ArrayLike, second: ArrayLike) -> Floats:
 
 
 def align_topics(reference: ArrayLike, topic_word: ArrayLike) -> NDArray[np.intp]:
-    """Match topics one to one, so that `topic_word[order]` lies closest to `reference`."""
+    """Match topics one to one, so that `topic_word[order]` lies closest to `reference`.
+
+    Parameters
+    ----------
+    reference : array-like of shape (K, V)
+        The topics whose order is to be followed.
+    topic_word : array-like of shape (K_2, V)
+        At least as many topics, over the same vocabulary.
+
+    Returns
+    -------
+    order : ndarray of shape (K,)
+        The row of `topic_word` that matches each row of `reference`.
+
+    Examples
+    --------
+    >>> from tmlib import diagnostics
+    >>> truth = [[0.9, 0.1, 0.0], [0.0, 0.2, 0.8]]
+    >>> diagnostics.align_topics(truth, [[0.1, 0.2, 0.7], [0.8, 0.1, 0.1]])
+    array([1, 0])
+    """
     distances = topic_distances(reference, topic_word)
     if distances.shape[0] > distances.shape[1]:
         raise ValueError("Cannot match {} reference topics with only {}.".format(*distances.shape))
@@ -40,9 +70,26 @@ def align_topics(reference: ArrayLike, topic_word: ArrayLike) -> NDArray[np.intp
 
 
 def rhat(draws: ArrayLike) -> float:
-    """The rank-normalised split R-hat of Vehtari et al. (2021), for chains x draws.
+    """The rank-normalised split R-hat of Vehtari et al. (2021).
 
-    It is 1 if every draw is the same, and NaN with under two chains or four draws.
+    Parameters
+    ----------
+    draws : array-like of shape (n_chains, n_draws)
+        One quantity's draws after burn-in, a row for each chain.
+
+    Returns
+    -------
+    float
+        Near 1 if the chains agree. It is 1 if every draw is the same, and NaN with under two chains
+        or four draws.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from tmlib import diagnostics
+    >>> draws = np.random.default_rng(0).normal(size=(2, 1000))
+    >>> diagnostics.rhat(draws) < 1.01, diagnostics.rhat(draws + [[0], [2]]) < 1.01
+    (True, False)
     """
     from arviz_stats.base import array_stats
 
@@ -54,7 +101,18 @@ def rhat(draws: ArrayLike) -> float:
 
 
 def ess(draws: ArrayLike) -> float:
-    """The bulk effective sample size of all chains x draws together; NaN with under four draws."""
+    """The bulk effective sample size of all the chains together.
+
+    Parameters
+    ----------
+    draws : array-like of shape (n_chains, n_draws)
+        One quantity's draws after burn-in, a row for each chain.
+
+    Returns
+    -------
+    float
+        NaN with under four draws.
+    """
     from arviz_stats.base import array_stats
 
     draws = _as_draws(draws)
@@ -67,13 +125,13 @@ class Comparison:
 
     Attributes
     ----------
-    draws : array, chains x draws
+    draws : ndarray of shape (n_chains, n_draws)
         The log joints after burn-in.
-    orders : array, chains x K
+    orders : ndarray of shape (n_chains, K)
         Topic `orders[c, k]` of chain c is the match of chain 0's topic k.
-    similarity : array, chains x K
+    similarity : ndarray of shape (n_chains, K)
         The probability that each match shares with chain 0's topic: one minus their distance.
-    noise : array of K floats
+    noise : ndarray of shape (K,)
         The distance between two chains' versions of a topic that Monte Carlo error would explain.
     same_priors : bool
         False if each chain learned its own priors. Their log joints then differ in level even
@@ -182,11 +240,27 @@ def compare(
     same_priors: bool = True,
     align: bool = True,
 ) -> Comparison:
-    """Compare two or more chains by their log joints (chains x draws) and averaged topics.
+    """Compare two or more chains by their log joints and averaged topics.
 
-    `wander` (chains x K) is the distance from each topic to its average over the first half of
-    the draws alone. That is about one chain's Monte Carlo error, and two chains' add in squares.
-    Topics that have names, as labels do, keep their order with `align=False`.
+    For models of ours, `tmlib.fit_chains` runs the chains and does this.
+
+    Parameters
+    ----------
+    draws : array-like of shape (n_chains, n_draws)
+        The log joints after burn-in.
+    topic_words : list of ndarray of shape (K, V)
+        Each chain's topics, averaged over its draws.
+    wander : ndarray of shape (n_chains, K)
+        The distance from each topic to its average over the first half of the draws alone. That is
+        about one chain's Monte Carlo error, and two chains' add in squares.
+    same_priors : bool
+        False if each chain learned its own priors.
+    align : bool
+        Whether to match the topics. Those that have names, as labels do, should keep their order.
+
+    Returns
+    -------
+    Comparison
     """
     draws = _as_draws(draws)
     if not len(draws) == len(topic_words) == len(wander) >= 2:

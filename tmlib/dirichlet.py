@@ -16,26 +16,68 @@ SMALLEST_ALPHA = 1e-300
 
 
 def log_beta(alpha: ArrayLike) -> Floats:
-    """Log of the multivariate Beta function, the normaliser of Dir(alpha)."""
+    """Log of the multivariate Beta function, the normaliser of Dir(alpha).
+
+    Parameters
+    ----------
+    alpha : array-like of shape (..., K)
+        The Dirichlet's parameters, all positive.
+
+    Returns
+    -------
+    ndarray of shape (...)
+    """
     alpha = _as_alpha(alpha)
     return gammaln(alpha).sum(axis=-1) - gammaln(alpha.sum(axis=-1))
 
 
 def log_pdf(theta: ArrayLike, alpha: ArrayLike) -> Floats:
-    """Log density of Dir(alpha) at the proportions `theta`."""
+    """Log density of Dir(alpha) at the proportions `theta`.
+
+    Parameters
+    ----------
+    theta : array-like of shape (..., K)
+        Proportions, which sum to 1.
+    alpha : array-like of shape (..., K)
+        The Dirichlet's parameters, all positive.
+
+    Returns
+    -------
+    ndarray of shape (...)
+    """
     alpha = _as_alpha(alpha)
     theta = _as_proportions(theta, alpha)
     return xlogy(alpha - 1, theta).sum(axis=-1) - log_beta(alpha)  # xlogy(0, 0) is 0
 
 
 def mean(alpha: ArrayLike) -> Floats:
-    """Mean of Dir(alpha)."""
+    """Mean of Dir(alpha).
+
+    Parameters
+    ----------
+    alpha : array-like of shape (..., K)
+        The Dirichlet's parameters, all positive.
+
+    Returns
+    -------
+    ndarray of shape (..., K)
+    """
     alpha = _as_alpha(alpha)
     return alpha / alpha.sum(axis=-1, keepdims=True)
 
 
 def covariance(alpha: ArrayLike) -> Floats:
-    """Covariance of Dir(alpha): a K x K matrix on the last two axes."""
+    """Covariance of Dir(alpha): a K x K matrix on the last two axes.
+
+    Parameters
+    ----------
+    alpha : array-like of shape (..., K)
+        The Dirichlet's parameters, all positive.
+
+    Returns
+    -------
+    ndarray of shape (..., K, K)
+    """
     alpha = _as_alpha(alpha)
     m = mean(alpha)
     one_draw = m[..., :, None] * (np.eye(m.shape[-1]) - m[..., None, :])
@@ -43,31 +85,99 @@ def covariance(alpha: ArrayLike) -> Floats:
 
 
 def posterior(counts: ArrayLike, alpha: ArrayLike) -> Floats:
-    """Parameters of the posterior Dirichlet, from the prior Dir(alpha) and `counts`."""
+    """Parameters of the posterior Dirichlet, from the prior Dir(alpha) and `counts`.
+
+    Parameters
+    ----------
+    counts : array-like of shape (..., K)
+        How often each component was drawn.
+    alpha : array-like of shape (..., K)
+        The Dirichlet's parameters, all positive.
+
+    Returns
+    -------
+    ndarray of shape (..., K)
+    """
     alpha = _as_alpha(alpha)
     return _as_counts(counts, alpha) + alpha
 
 
 def log_marginal_sequence(counts: ArrayLike, alpha: ArrayLike) -> Floats:
-    """Log probability of one sequence with these counts, theta integrated out."""
+    """Log probability of one sequence with these counts, theta integrated out.
+
+    Parameters
+    ----------
+    counts : array-like of shape (..., K)
+        How often each component was drawn.
+    alpha : array-like of shape (..., K)
+        The Dirichlet's parameters, all positive.
+
+    Returns
+    -------
+    ndarray of shape (...)
+    """
     return log_beta(posterior(counts, alpha)) - log_beta(alpha)
 
 
 def log_marginal_counts(counts: ArrayLike, alpha: ArrayLike) -> Floats:
-    """Log probability of these counts in any order, given their total."""
+    """Log probability of these counts in any order, given their total.
+
+    Parameters
+    ----------
+    counts : array-like of shape (..., K)
+        How often each component was drawn.
+    alpha : array-like of shape (..., K)
+        The Dirichlet's parameters, all positive.
+
+    Returns
+    -------
+    ndarray of shape (...)
+    """
     counts = _as_counts(counts, _as_alpha(alpha))
     log_orderings = gammaln(counts.sum(axis=-1) + 1) - gammaln(counts + 1).sum(axis=-1)
     return log_orderings + log_marginal_sequence(counts, alpha)
 
 
 def predictive(counts: ArrayLike, alpha: ArrayLike) -> Floats:
-    """Probabilities of the next draw after seeing `counts`, theta integrated out."""
+    """Probabilities of the next draw after seeing `counts`, theta integrated out.
+
+    Parameters
+    ----------
+    counts : array-like of shape (..., K)
+        How often each component was drawn.
+    alpha : array-like of shape (..., K)
+        The Dirichlet's parameters, all positive.
+
+    Returns
+    -------
+    ndarray of shape (..., K)
+
+    Examples
+    --------
+    >>> from tmlib import dirichlet
+    >>> dirichlet.predictive(counts=[5, 2, 0], alpha=[1, 1, 1])
+    array([0.6, 0.3, 0.1])
+    """
     weights = posterior(counts, alpha)
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
 def polya_urn(alpha: ArrayLike, n_draws: int, rng: np.random.Generator) -> Integers:
-    """Colours drawn in turn (last axis) from urns that start with weights `alpha`."""
+    """Colours drawn in turn (last axis) from urns that start with weights `alpha`.
+
+    Parameters
+    ----------
+    alpha : array-like of shape (..., K)
+        The Dirichlet's parameters, all positive.
+    n_draws : int
+        The draws from each urn.
+    rng : Generator
+        The source of random numbers.
+
+    Returns
+    -------
+    ndarray of shape (..., n_draws)
+    """
     if n_draws < 0:
         raise ValueError(f"n_draws must not be negative, got {n_draws}")
     weights = _as_alpha(alpha).copy()
@@ -84,6 +194,17 @@ def sample_log(alpha: ArrayLike, rng: np.random.Generator) -> Floats:
 
     A Dirichlet draw is a vector of independent Gamma(alpha_k) draws divided by its sum, and
     Gamma(a) is distributed as Gamma(a + 1) * U^(1/a) for a uniform U.
+
+    Parameters
+    ----------
+    alpha : array-like of shape (..., K)
+        The Dirichlet's parameters, all positive.
+    rng : Generator
+        The source of random numbers.
+
+    Returns
+    -------
+    ndarray of shape (..., K)
     """
     alpha = _as_alpha(alpha)
     log_gamma = np.log(rng.standard_gamma(alpha + 1))

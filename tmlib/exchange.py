@@ -8,7 +8,18 @@ from sklearn.utils.validation import check_is_fitted
 def to_pyldavis(model: Any, **options: Any) -> Any:
     """Prepare a model for `pyLDAvis.display` or `pyLDAvis.save_html`, with its own topic numbers.
 
-    This needs the `pyldavis` extra and at least two topics. `options` go to `pyLDAvis.prepare`.
+    This needs the `pyldavis` extra.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted model with at least two topics, which was not saved small.
+    **options : dict
+        These go to `pyLDAvis.prepare`.
+
+    Returns
+    -------
+    pyLDAvis.PreparedData
     """
     check_is_fitted(model)
     if not hasattr(model, "topic_word_"):

@@ -28,8 +28,27 @@ def check_draws(
 ) -> None:
     """Check that independent draws take each of `states` with its probability.
 
-    A state is a number or a row of numbers. `mistakes` maps a hint to the probabilities that its
-    mistake gives; `hint` serves for any other failure.
+    Parameters
+    ----------
+    draws : array-like of shape (n_draws,) or (n_draws, N)
+        The student's draws.
+    states : array-like of shape (n_states,) or (n_states, N)
+        The possible values. Each is a number or a row of numbers.
+    probabilities : array-like of shape (n_states,)
+        The right probability of each.
+    what : str
+        The answer's name, with which a message begins.
+    mistakes : dict, optional
+        From a hint to the probabilities that its mistake gives.
+    hint : str
+        What to say of any other failure.
+    level : float
+        The greatest probability with which a right sampler fails.
+
+    Raises
+    ------
+    AssertionError
+        If the draws have another shape or distribution.
     """
     states, numbers = np.asarray(states), as_numbers(draws, what)
     if numbers.ndim == 0 or numbers.shape[1:] != states.shape[1:] or len(numbers) == 0:
@@ -53,7 +72,26 @@ def check_draws(
 def check_continuous(
     draws: object, cdf: Callable, what: str, *, hint: str = "", level: float = LEVEL
 ) -> None:
-    """Check independent real numbers against a distribution function (Kolmogorov-Smirnov)."""
+    """Check independent real numbers against a distribution function (Kolmogorov-Smirnov).
+
+    Parameters
+    ----------
+    draws : array-like of shape (n_draws,)
+        The student's draws.
+    cdf : callable
+        The right distribution function, which takes an array.
+    what : str
+        The answer's name, with which a message begins.
+    hint : str
+        What to say of a failure.
+    level : float
+        The greatest probability with which a right sampler fails.
+
+    Raises
+    ------
+    AssertionError
+        If the draws have another shape or distribution.
+    """
     numbers = as_numbers(draws, what)
     if numbers.ndim != 1 or numbers.size == 0:
         raise AssertionError(f"{what}: each draw should be one number.")
@@ -76,12 +114,37 @@ def check_invariant(
 ) -> None:
     """Check that `step(state, rng)` moves, and leaves a distribution over rows as it is.
 
-    Each chain starts from its own exact draw, so after any number of right steps the chains
-    are still independent exact draws, however slowly they mix. `step` may return the new state,
-    or change its argument and return None.
+    Each chain starts from its own exact draw, so after any number of right steps the chains are
+    still independent exact draws, however slowly they mix.
 
-    Every entry of the state must change in some chain. If each does so with probability 2% or
-    more, 2,000 chains add under 1e-17 an entry to the rate of false failures.
+    Every entry of the state must change in some chain. If each does so with probability 2% or more,
+    2,000 chains add under 1e-17 an entry to the rate of false failures.
+
+    Parameters
+    ----------
+    step : callable
+        It may return the new state, or change its argument and return None.
+    states : array-like of shape (n_states, N)
+        The possible states.
+    probabilities : array-like of shape (n_states,)
+        The right probability of each.
+    rng : Generator
+        The source of random numbers.
+    what : str
+        The answer's name, with which a message begins.
+    n_chains, n_steps : int
+        The number of chains, and the steps in each.
+    mistakes : dict, optional
+        From a hint to the probabilities that its mistake gives.
+    hint : str
+        What to say of any other failure.
+    level : float
+        The greatest probability with which a right sampler fails.
+
+    Raises
+    ------
+    AssertionError
+        If the distribution changes, or an entry never does.
     """
     states = np.asarray(states)
     starts = states[rng.choice(len(states), size=n_chains, p=np.asarray(probabilities))]

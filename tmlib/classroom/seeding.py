@@ -9,7 +9,16 @@ import numpy as np
 def student_rng(student_id: str, purpose: str) -> np.random.Generator:
     """Return a generator that depends only on the id and on what the numbers are for.
 
-    The id's case, and any spaces around it, make no difference.
+    Parameters
+    ----------
+    student_id : str
+        Its case, and any spaces around it, make no difference.
+    purpose : str
+        What the numbers are for, such as a question's name.
+
+    Returns
+    -------
+    Generator
     """
     if not isinstance(student_id, str):
         raise TypeError(f"Put the student id in quotes, as text; got {student_id!r}.")

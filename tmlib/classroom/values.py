@@ -30,8 +30,33 @@ def check_close(
 ) -> None:
     """Check that `got` equals `expected`, to a tolerance that is both absolute and relative.
 
-    `mistakes` maps a hint to the value that its mistake gives; `hint` serves for any other
-    value. The expected value is never shown.
+    Parameters
+    ----------
+    got : object
+        The student's answer.
+    expected : float or array-like of any shape
+        The right answer, which is never shown.
+    what : str
+        The answer's name, with which a message begins.
+    mistakes : dict, optional
+        From a hint to the value that its mistake gives.
+    hint : str
+        What to say of any other wrong value.
+    tolerance : float
+        The error allowed.
+
+    Raises
+    ------
+    AssertionError
+        If the answer is wrong.
+
+    Examples
+    --------
+    >>> from tmlib.classroom import check_close
+    >>> check_close(0.5, 0.5, "The mean")
+    >>> check_close(2, 0.5, "The mean", mistakes={"Divide by the count.": 2})
+    Traceback (most recent call last):
+    AssertionError: The mean is wrong. Divide by the count.
     """
     numbers = as_numbers(got, what)
 

@@ -28,15 +28,28 @@ def coherence(
     top_words : list of lists of str
         Each topic's words, likeliest first, as from a model's `top_words`. A word that is not in
         the reference is named in a warning, and its pairs get the lowest score.
-    reference : Corpus, or dense, sparse or DataFrame counts
-        The texts in which to count. Terms without words are called "0", "1", ...
+    reference : Corpus or counts of shape (D, V)
+        The texts in which to count. Counts may be dense, sparse or a DataFrame. Terms without words
+        are called "0", "1", ...
     measure : "npmi" or "umass"
         Normalised pointwise mutual information runs from -1 to 1, and is 0 for independent words.
         UMass is the log probability of a word, given one that comes before it in the list.
     window : int, optional
         Count in each run of so many tokens, and not in whole documents; a shorter document is one
-        run. This needs a `Corpus` with its tokens in their order. gensim's "c_npmi" uses 10,
-        but it overlooks a word once one of its copies has left the window, so its scores differ.
+        run. This needs a `Corpus` with its tokens in their order. gensim's "c_npmi" uses 10, but it
+        overlooks a word once one of its copies has left the window, so its scores differ.
+
+    Returns
+    -------
+    ndarray of shape (K,)
+        Each topic's score.
+
+    Examples
+    --------
+    >>> from tmlib import Corpus, evaluate
+    >>> texts = Corpus.from_texts(["cat dog", "cat dog bank", "bank loan", "loan rate"])
+    >>> evaluate.coherence([["cat", "dog"], ["cat", "bank"]], texts).round(2)
+    array([1., 0.])
     """
     checks.either("measure", measure, "npmi", "umass")
     if window is not None and not isinstance(reference, Corpus):

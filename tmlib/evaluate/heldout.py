@@ -23,12 +23,12 @@ class HeldOut:
 
     Attributes
     ----------
-    log_likelihood : array of floats
+    log_likelihood : ndarray of shape (D,)
         In nats. It is 0 for an empty document, and minus infinity for one that holds a term to
         which every topic gives probability 0: leaving such tokens out would reward the topics.
-    n_scored : array of ints
+    n_scored : ndarray of shape (D,)
         The tokens that were scored, which are all those in the topics' vocabulary.
-    n_dropped : array of ints
+    n_dropped : ndarray of shape (D,)
         The other tokens. Perplexities can be compared only if the same tokens were dropped.
     """
 
@@ -67,21 +67,38 @@ def document_completion(
 
     Parameters
     ----------
-    X : Corpus, or dense, sparse or DataFrame counts
-        Documents that were not used to fit the topics.
-    topic_word : array, K x V
+    X : Corpus or counts of shape (D, V)
+        Documents that were not used to fit the topics. Counts may be dense, sparse or a DataFrame.
+    topic_word : array-like of shape (K, V)
         The topics. Rows sum to 1.
-    alpha : float or array of K floats
+    alpha : float or array-like of shape (K,)
         The prior on a document's proportions, for each topic and never as a total.
     vocabulary : sequence of str, optional
         The word for each column of `topic_word`. If X has words too, it is matched by word, and
         other tokens are dropped with a warning. Otherwise it is matched by column.
     n_iter : int
         The sweeps over each half; `tmlib.LDA` describes them, as `transform_iter`.
-    random_state : int, NumPy generator or None
+    random_state : int, Generator or None
         The seed.
     n_jobs : int
         The most threads to use; -1 is one for each core. It never changes the result.
+
+    Returns
+    -------
+    HeldOut
+        Each document's score, and the perplexity of all.
+
+    Examples
+    --------
+    Topics that spread evenly over four terms have a perplexity of 4. The right ones do better.
+
+    >>> from tmlib import evaluate
+    >>> X = [[9, 9, 0, 0], [0, 0, 9, 9]]
+    >>> even, right = [[0.25] * 4] * 2, [[0.5, 0.5, 0, 0], [0, 0, 0.5, 0.5]]
+    >>> evaluate.document_completion(X, even, alpha=0.1)
+    <HeldOut: perplexity 4.0; 2 documents, 36 tokens scored, 0 dropped>
+    >>> round(evaluate.document_completion(X, right, alpha=0.1).perplexity, 1)
+    2.0
     """
     n_iter = checks.whole_number("n_iter", n_iter, 1)
     corpus, phi, prior, n_dropped = _prepare(X, topic_word, alpha, vocabulary)
@@ -126,12 +143,28 @@ def left_to_right(
 
     Parameters
     ----------
+    X : Corpus or counts of shape (D, V)
+        Documents that were not used to fit the topics. Counts may be dense, sparse or a DataFrame.
+    topic_word : array-like of shape (K, V)
+        The topics. Rows sum to 1.
+    alpha : float or array-like of shape (K,)
+        The prior on a document's proportions, for each topic and never as a total.
+    vocabulary : sequence of str, optional
+        The word for each column of `topic_word`. If X has words too, it is matched by word, and
+        other tokens are dropped with a warning. Otherwise it is matched by column.
     n_particles : int
         The assignments followed side by side, rounded up to a multiple of four.
     n_moves : int
         The earlier tokens that each particle draws again before each new token.
+    random_state : int, Generator or None
+        The seed.
+    n_jobs : int
+        The most threads to use; -1 is one for each core. It never changes the result.
 
-    The other arguments are those of `document_completion`.
+    Returns
+    -------
+    HeldOut
+        Each document's score, and the perplexity of all.
     """
     n_groups = -(-checks.whole_number("n_particles", n_particles, 1) // LANES)
     n_moves = checks.whole_number("n_moves", n_moves, 1)
@@ -158,6 +191,18 @@ def split_documents(X: Any, random_state: Any = 0) -> Corpus:
     """Deal each document's tokens at random into two halves, which become rows 2d and 2d + 1.
 
     The second half gets the odd token. A split depends on the seed and the document's counts alone.
+
+    Parameters
+    ----------
+    X : Corpus or counts of shape (D, V)
+        The documents. Counts may be dense, sparse or a DataFrame.
+    random_state : int, Generator or None
+        The seed.
+
+    Returns
+    -------
+    Corpus
+        The 2D halves.
     """
     return _split(_documents(X), checks.seed(random_state))
 

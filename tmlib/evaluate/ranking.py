@@ -12,7 +12,18 @@ from tmlib.dirichlet import Floats, Integers
 
 
 def exclusivity(topic_word: ArrayLike) -> Floats:
-    """Divide each probability by the term's total over all topics. 1 means only this topic."""
+    """Divide each probability by the term's total over all topics. 1 means only this topic.
+
+    Parameters
+    ----------
+    topic_word : array-like of shape (K, V)
+        The topics. Rows sum to 1.
+
+    Returns
+    -------
+    ndarray of shape (K, V)
+        The share of each term that falls to each topic.
+    """
     phi = checks.distributions("topic_word", topic_word)
     return np.divide(phi, phi.sum(axis=0), out=np.zeros_like(phi), where=phi > 0)
 
@@ -21,7 +32,27 @@ def frex(topic_word: ArrayLike, weight: float = 0.6) -> Floats:
     """Score each topic's terms by frequency and exclusivity, after Bischof and Airoldi (2012).
 
     This is the harmonic mean of a term's two ranks within the topic, each scaled to end at 1.
-    `weight` goes to the rank by probability, and the rest to the rank by `exclusivity`.
+
+    Parameters
+    ----------
+    topic_word : array-like of shape (K, V)
+        The topics. Rows sum to 1.
+    weight : float
+        From 0 to 1. It goes to the rank by probability, and the rest to the rank by `exclusivity`.
+
+    Returns
+    -------
+    ndarray of shape (K, V)
+        Scores of up to 1. Higher is better.
+
+    Examples
+    --------
+    Term 0 leads both topics, but says nothing about either.
+
+    >>> from tmlib import evaluate
+    >>> topics = [[0.5, 0.4, 0.06, 0.04], [0.5, 0.04, 0.06, 0.4]]
+    >>> evaluate.frex(topics, weight=0.5).argmax(axis=1)
+    array([1, 3])
     """
     phi, weight = checks.distributions("topic_word", topic_word), _as_weight(weight)
     frequent, exclusive = (rankdata(x, "max", axis=1) / x.shape[1] for x in (phi, exclusivity(phi)))
@@ -33,8 +64,21 @@ def relevance(
 ) -> Floats:
     """Score each topic's terms as Sievert and Shirley (2014) do: log phi - (1 - weight) log p.
 
-    Here p is the term's probability in the corpus, whose topics have `topic_sizes` tokens (equal
-    by default). A weight of 1 ranks by probability, and 0 by the ratio of phi to p.
+    Here p is the term's probability in the corpus.
+
+    Parameters
+    ----------
+    topic_word : array-like of shape (K, V)
+        The topics. Rows sum to 1.
+    weight : float
+        A weight of 1 ranks by probability, and 0 by the ratio of phi to p.
+    topic_sizes : array-like of shape (K,), optional
+        The tokens in each topic, from which p is found. They are equal by default.
+
+    Returns
+    -------
+    ndarray of shape (K, V)
+        Scores. Higher is better.
     """
     phi, weight = checks.distributions("topic_word", topic_word), _as_weight(weight)
     sizes = _as_sizes("topic_sizes", np.ones(len(phi)) if topic_sizes is None else topic_sizes, phi)
@@ -50,6 +94,20 @@ def typical_documents(doc_topic: ArrayLike, doc_lengths: ArrayLike, n: int = 5) 
 
     Documents are ranked by their share of the topic less two standard errors, so that a few
     tokens on one subject do not beat a whole page on it. Those with no share come last.
+
+    Parameters
+    ----------
+    doc_topic : array-like of shape (D, K)
+        The documents' proportions.
+    doc_lengths : array-like of shape (D,)
+        The tokens in each document.
+    n : int
+        The documents to give for each topic, or all D if they are fewer.
+
+    Returns
+    -------
+    ndarray of shape (K, n)
+        Row numbers, the most typical first.
     """
     theta = checks.distributions("doc_topic", doc_topic)
     lengths = _as_sizes("doc_lengths", doc_lengths, theta)[:, None]

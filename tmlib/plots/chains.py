@@ -24,8 +24,27 @@ def traces(
 ) -> Axes:
     """Plot a quantity against the sweep, for one chain or a dict of named chains.
 
-    A pandas Series, such as a model's `log_joint_`, supplies the sweeps (its index) and the
-    default `ylabel` (its name). The sweeps up to `burn_in` are shaded.
+    Parameters
+    ----------
+    series : array-like of shape (n_draws,), or dict of them
+        A pandas Series, such as a model's `log_joint_`, supplies the sweeps as its index.
+    burn_in : int, optional
+        The sweeps up to this one are shaded.
+    ylabel : str, optional
+        The quantity's name; by default, that of the Series.
+    ax : Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from tmlib import LDA, plots, synthetic
+    >>> model = LDA(10, n_iter=50, random_state=0).fit(synthetic.bars(100).corpus)
+    >>> plots.traces(model.log_joint_, burn_in=25).get_ylabel()
+    'log joint'
     """
     named = series if isinstance(series, Mapping) else {"": series}
     chains = {name: pd.Series(values, dtype=float) for name, values in named.items()}
@@ -56,6 +75,21 @@ def stability(
 
     A bar is a topic's stability, and a dot its similarity to its match in one other chain. The
     most stable topic comes first.
+
+    Parameters
+    ----------
+    chains : Chains
+        The result of `tmlib.fit_chains`.
+    n_words : int
+        The top words that label each topic.
+    topics : list of int, optional
+        Up to 200 topic numbers; the default is all.
+    ax : Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    Axes
     """
     scores = chains.stability
     chosen = sorted(choose_topics(topics, scores.size, MAX_ROWS), key=lambda k: -scores[k])

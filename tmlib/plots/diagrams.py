@@ -79,12 +79,27 @@ def plate(
 ) -> Axes:
     r"""Draw "unigram", "mixture", "lda", "lda-collapsed" or "slda", or a model of your own.
 
-    `nodes` maps a name to (x, y, symbol, kind), with neighbours about 1.2 apart. The symbol is
-    LaTeX, and the kind is "latent", "observed" or "fixed". `edges` lists "parent>child" pairs.
-    `plates` maps a symbol to the names inside that plate, inner plates first::
+    Parameters
+    ----------
+    nodes : str or dict
+        One of those names, or a dict from each node's name to (x, y, symbol, kind), with neighbours
+        about 1.2 apart. The symbol is LaTeX, and the kind is "latent", "observed" or "fixed".
+    edges : str
+        Pairs written "parent>child", with spaces between them.
+    plates : dict, optional
+        From a symbol to the names inside that plate, inner plates first.
+    ax : Axes, optional
+        Where to draw; by default, in a new figure.
 
-        nodes = {"p": (0, 0, r"\pi", "latent"), "x": (1.2, 0, "x_i", "observed")}
-        plate(nodes, "p>x", {"N": "x"})
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from tmlib import plots
+    >>> nodes = {"p": (0, 0, r"\pi", "latent"), "x": (1.2, 0, "x_i", "observed")}
+    >>> ax = plots.plate(nodes, "p>x", {"N": "x"})
     """
     if isinstance(nodes, str):
         if nodes not in MODELS or edges or plates:

@@ -26,8 +26,19 @@ Topics = Iterable[int] | Mapping[int, str] | None
 def mixtures(doc_topic: ArrayLike, *, topics: Topics = None, ax: Axes | None = None) -> Axes:
     """Draw each document as a column of stacked topic proportions, in the order given.
 
-    `topics` is up to 14 topic numbers, or a dict from numbers to names; the default is the 14
-    largest in these documents. The rest are pooled in grey as "other".
+    Parameters
+    ----------
+    doc_topic : array-like of shape (D, K)
+        The documents' proportions.
+    topics : list or dict, optional
+        Up to 14 topic numbers, or a dict from numbers to names; the default is the 14 largest in
+        these documents. The rest are pooled in grey as "other".
+    ax : Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    Axes
     """
     theta = as_proportions(doc_topic, "doc_topic")
     n_docs, n_topics = theta.shape
@@ -64,19 +75,25 @@ def prevalence(doc_topic: Any, by: Any, *, topics: Topics = None, ax: Axes | Non
 
     Parameters
     ----------
-    doc_topic : fitted model, or array of D x K
-        A model's intervals are those of its `prevalence`. An array's proportions are taken as
-        known, so its intervals do not allow for the prior's pull on short documents.
-    by : D values, or str
+    doc_topic : estimator or array-like of shape (D, K)
+        A fitted model's intervals are those of its own `prevalence` method. An array's proportions
+        are taken as known, so its intervals do not allow for the prior's pull on short documents.
+    by : array-like of shape (D,) or str
         A value for each document, such as its year, or a column of a model's metadata.
     topics : list or dict, optional
         Up to 14 topic numbers, or a dict from numbers to names; the default is all.
     ax : Axes, optional
-        Where to draw.
+        Where to draw; by default, in a new figure.
 
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> from tmlib import plots, synthetic
+    >>> theta, party = synthetic.bars(100).doc_topic, ["left", "right"] * 50
+    >>> ax = plots.prevalence(theta, party, topics={0: "top row", 5: "first column"})
     """
     is_model = isinstance(doc_topic, BaseEstimator)
     theta = as_proportions(doc_topic.doc_topic_ if is_model else doc_topic, "doc_topic")

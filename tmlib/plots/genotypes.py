@@ -20,9 +20,22 @@ def ancestry(
 ) -> Axes:
     """Draw each individual as a thin bar, divided according to its ancestry.
 
-    `by` holds a label for each individual, such as its breed. Those who share one stand together,
-    with the labels in order of first appearance. With `sort`, individuals under one label are
-    ordered by their main population and their share of it; otherwise they keep their order.
+    Parameters
+    ----------
+    proportions : array-like of shape (n_individuals, K)
+        Each individual's ancestry, such as an `Admixture`'s `ancestry_`.
+    by : array-like of shape (n_individuals,), optional
+        A label for each individual, such as its breed. Those who share one stand together, with the
+        labels in order of first appearance.
+    sort : bool
+        Whether individuals under one label are ordered by their main population and their share of
+        it. Otherwise they keep their order.
+    ax : Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    Axes
     """
     shares = as_proportions(proportions, "proportions")
     labels = pd.Series([""] * len(shares) if by is None else by)

@@ -14,7 +14,16 @@ from tmlib.plots.inputs import as_rows
 def topic_sizes(sizes: ArrayLike | Mapping[str, ArrayLike], *, ax: Axes | None = None) -> Axes:
     """Plot the tokens in each topic, largest first, on a logarithmic scale.
 
-    `sizes` is an `HDP`'s `topic_sizes_`, or a dict of several. An empty topic has no dot.
+    Parameters
+    ----------
+    sizes : array-like of shape (K,), or dict of them
+        The tokens in each topic, such as an `HDP`'s `topic_sizes_`. An empty topic has no dot.
+    ax : Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    Axes
     """
     named = sizes if isinstance(sizes, Mapping) else {"": sizes}
     rows = {name: as_rows(values, "sizes") for name, values in named.items()}

@@ -15,8 +15,18 @@ LINE = 80  # characters
 def credit(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Write out a document's tokens, each over a bar that divides its credit among the topics.
 
-    `table` is up to 500 rows of `LabeledLDA.credit`, such as `.loc[d]` for document d. Topics with
-    no credit are left out, and any beyond the seven largest are pooled in grey.
+    Topics with no credit are left out, and any beyond the seven largest are pooled in grey.
+
+    Parameters
+    ----------
+    table : DataFrame of shape (n_tokens, K)
+        Up to 500 rows of `LabeledLDA.credit`, such as `.loc[d]` for document d.
+    ax : Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    Axes
     """
     shares = as_proportions(table, "table")
     if len(shares) > MAX_TOKENS:

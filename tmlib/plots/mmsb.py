@@ -17,6 +17,15 @@ def blocks(model: Any) -> Figure:
 
     Nodes are sorted by their largest group, and named if there are at most 40.
     Unobserved pairs are grey.
+
+    Parameters
+    ----------
+    model : MMSB
+        A fitted model, which was not saved small.
+
+    Returns
+    -------
+    Figure
     """
     adjacency, theta = model.adjacency_, model.membership_
     group = theta.argmax(axis=1)

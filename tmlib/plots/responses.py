@@ -27,10 +27,29 @@ def coefficients(
 ) -> Axes:
     """Draw the coefficients of up to 200 topics, largest first, labelled by their top words.
 
-    A dot is a posterior mean and a line holds the central `level` of `coef_samples_`. If there are
-    several rows of coefficients, `response` picks one: a column number of y, or a class's label.
-    Only differences between classes affect a label, so with three or more a class's coefficient
-    is drawn less the mean over classes. With two, it favours `classes_[1]` by default.
+    A dot is a posterior mean, and a line a central interval of `coef_samples_`. Only differences
+    between classes affect a label, so with three or more a class's coefficient is drawn less the
+    mean over classes.
+
+    Parameters
+    ----------
+    model : SLDA or SLDAClassifier
+        A fitted model.
+    response : int or label, optional
+        If there are several rows of coefficients, the one to draw: a column number of y, or a
+        class's label. With two classes, the coefficients favour `classes_[1]` by default.
+    n_words : int
+        The top words that label each topic.
+    level : float
+        The probability that an interval holds.
+    topics : list of int, optional
+        The topics to draw; the default is all.
+    ax : Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    Axes
     """
     if not hasattr(model, "coef_samples_"):
         raise NotFittedError("coefficients needs a fitted supervised model, with coef_samples_")
@@ -62,8 +81,23 @@ def predictions(
 ) -> Axes:
     """Draw one response's predictions against its actual values, and the line where they agree.
 
-    With `std`, each point has a normal interval of probability `level`, which crosses the line if
-    it covers the actual value. A document whose actual value is NaN is unlabelled and has no point.
+    Parameters
+    ----------
+    actual : array-like of shape (D,)
+        The responses. A document with NaN is unlabelled and has no point.
+    predicted : array-like of shape (D,)
+        The predictions.
+    std : array-like of shape (D,), optional
+        Their standard deviations. Each point then has a normal interval, which crosses the line if
+        it covers the actual value.
+    level : float
+        The probability that an interval holds.
+    ax : Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    Axes
     """
     x, tails = np.asarray(actual, dtype=float), _tails(level)
     if x.ndim != 1:

@@ -12,6 +12,17 @@ def n_topics(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 
     A bar spans two standard errors of the paired difference from the lowest, each way. So the
     held-out documents do not tell a candidate from the best if its bar reaches the grey line.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The result of `tmlib.choose_n_topics`, with a row for each candidate.
+    ax : Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    Axes
     """
     if table.empty or not {"n_topics", "perplexity", "excess_se"} <= set(table.columns):
         raise ValueError("table needs rows, and the columns n_topics, perplexity and excess_se")

@@ -25,7 +25,18 @@ def bars(
 ) -> Figure:
     """Draw up to 100 topics, or documents' counts, as square images on one colour scale.
 
-    Term v is the pixel in row v // side and column v % side. Titles default to row numbers.
+    Parameters
+    ----------
+    topic_word : array-like of shape (K, V)
+        V must be a square. Term v is the pixel in row v // side and column v % side.
+    titles : sequence of str, optional
+        A title for each image; by default, its row number.
+    n_columns : int
+        The most panels in a row.
+
+    Returns
+    -------
+    Figure
     """
     rows = as_rows(topic_word, "topic_word")
     side = math.isqrt(rows.shape[1])
@@ -49,7 +60,27 @@ def top_words(
 ) -> Figure:
     """Chart the probabilities of the `n` likeliest terms, a panel for each of up to 100 topics.
 
-    `model` is anything with `topic_word_` and `vocabulary_`. Any `topic_names_` join the titles.
+    Parameters
+    ----------
+    model : estimator
+        Anything with `topic_word_` and `vocabulary_`. Any `topic_names_` join the titles.
+    n : int
+        The terms in each panel.
+    topics : list of int, optional
+        The topics to draw; the default is all.
+    n_columns : int
+        The most panels in a row.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> from tmlib import LDA, Corpus, plots
+    >>> corpus = Corpus.from_texts(["cat dog cat", "bank loan rate"] * 10)
+    >>> figure = plots.top_words(LDA(2, random_state=0).fit(corpus), n=3)
+    >>> figure.savefig("topics.png")
     """
     if not hasattr(model, "topic_word_"):
         raise NotFittedError("top_words needs a fitted model: this one has no topic_word_")

@@ -24,8 +24,22 @@ def simplex(
 ) -> Axes:
     """Draw any of the density of Dir(alpha), a cloud of `points` and a `path` on the triangle.
 
-    Points are rows of three proportions. The corners, named by `labels`, are the lower left, the
-    lower right and the top. Darker means denser, on a scale of each triangle's own.
+    Darker means denser, on a scale of each triangle's own.
+
+    Parameters
+    ----------
+    alpha : float or array-like of shape (3,), optional
+        The Dirichlet's parameters.
+    points, path : array-like of shape (n, 3), optional
+        Rows of three proportions, drawn as dots or joined by a line.
+    labels : sequence of str
+        The names of the corners: the lower left, the lower right and the top.
+    ax : Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    Axes
     """
     if len(labels) != 3:
         raise ValueError(f"labels must name the 3 corners, got {len(labels)}")

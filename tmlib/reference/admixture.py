@@ -10,7 +10,21 @@ from tmlib.reference.lda import Floats, Ints, count_tables, draw, log_p_topics, 
 
 
 def log_joint(z: Ints, docs: Ints, words: Ints, groups: Ints, alpha: Floats, beta: Floats) -> float:
-    """Return log p(w, z): one Dirichlet-multinomial for each topic and group."""
+    """Return log p(w, z): one Dirichlet-multinomial for each topic and group.
+
+    Parameters
+    ----------
+    z, docs, words : ndarray of shape (N,)
+        Each token's topic, document and term.
+    groups : ndarray of shape (V,)
+        Each term's group.
+    alpha, beta : ndarray of shape (K,) and (V,)
+        The priors on the proportions and on the topics.
+
+    Returns
+    -------
+    float
+    """
     n_dk, n_kv = count_tables(z, docs, words, len(alpha), len(beta))
     members = [groups == g for g in np.unique(groups)]
     by_group = [log_p_words(n_kv[:, terms], beta[terms]) for terms in members]
@@ -20,7 +34,23 @@ def log_joint(z: Ints, docs: Ints, words: Ints, groups: Ints, alpha: Floats, bet
 def topic_weights(
     d: int, v: int, n_dk: Ints, n_kv: Ints, groups: Ints, alpha: Floats, beta: Floats
 ) -> Floats:
-    """Weigh the topics for term v in document d. The counts must omit that token."""
+    """Weigh the topics for term v in document d. The counts must omit that token.
+
+    Parameters
+    ----------
+    d, v : int
+        The token's document and term.
+    n_dk, n_kv : ndarray of shape (D, K) and (K, V)
+        The counts of tokens by document and topic, and by topic and term.
+    groups : ndarray of shape (V,)
+        Each term's group.
+    alpha, beta : ndarray of shape (K,) and (V,)
+        The priors on the proportions and on the topics.
+
+    Returns
+    -------
+    ndarray of shape (K,)
+    """
     rivals = groups == groups[v]
     normaliser = n_kv[:, rivals].sum(axis=1) + beta[rivals].sum()
     return (n_dk[d] + alpha) * (n_kv[:, v] + beta[v]) / normaliser
@@ -29,7 +59,23 @@ def topic_weights(
 def conditional(
     i: int, z: Ints, docs: Ints, words: Ints, groups: Ints, alpha: Floats, beta: Floats
 ) -> Floats:
-    """Return p(z_i = k | the other assignments, w) for every topic k."""
+    """Return p(z_i = k | the other assignments, w) for every topic k.
+
+    Parameters
+    ----------
+    i : int
+        The token.
+    z, docs, words : ndarray of shape (N,)
+        Each token's topic, document and term.
+    groups : ndarray of shape (V,)
+        Each term's group.
+    alpha, beta : ndarray of shape (K,) and (V,)
+        The priors on the proportions and on the topics.
+
+    Returns
+    -------
+    ndarray of shape (K,)
+    """
     n_dk, n_kv = count_tables(z, docs, words, len(alpha), len(beta))
     n_dk[docs[i], z[i]] -= 1
     n_kv[z[i], words[i]] -= 1
@@ -46,7 +92,23 @@ def sweep(
     beta: Floats,
     rng: np.random.Generator,
 ) -> Ints:
-    """Redraw each token's topic in turn, and return the new assignments."""
+    """Redraw each token's topic in turn, and return the new assignments.
+
+    Parameters
+    ----------
+    z, docs, words : ndarray of shape (N,)
+        Each token's topic, document and term.
+    groups : ndarray of shape (V,)
+        Each term's group.
+    alpha, beta : ndarray of shape (K,) and (V,)
+        The priors on the proportions and on the topics.
+    rng : Generator
+        The source of random numbers.
+
+    Returns
+    -------
+    ndarray of shape (N,)
+    """
     z = z.copy()
     n_dk, n_kv = count_tables(z, docs, words, len(alpha), len(beta))
     for i, (d, v, old) in enumerate(zip(docs, words, z, strict=True)):
@@ -59,7 +121,21 @@ def sweep(
 
 
 def log_p_alpha(alpha: float, n_dk: Ints, alpha_max: float) -> float:
-    """Return log p(alpha | z) plus a constant, for a prior uniform up to alpha_max."""
+    """Return log p(alpha | z) plus a constant, for a prior uniform up to alpha_max.
+
+    Parameters
+    ----------
+    alpha : float
+        The value that all K components share.
+    n_dk : ndarray of shape (D, K)
+        The counts of tokens by document and topic.
+    alpha_max : float
+        The upper end of alpha's prior.
+
+    Returns
+    -------
+    float
+    """
     if not 0 < alpha <= alpha_max:
         return -np.inf
     return log_p_topics(n_dk, np.full(n_dk.shape[1], alpha))
@@ -68,7 +144,26 @@ def log_p_alpha(alpha: float, n_dk: Ints, alpha_max: float) -> float:
 def update_alpha(
     alpha: float, n_dk: Ints, alpha_max: float, step: float, rng: np.random.Generator
 ) -> float:
-    """Make one Metropolis move: a random walk on log(alpha)."""
+    """Make one Metropolis move: a random walk on log(alpha).
+
+    Parameters
+    ----------
+    alpha : float
+        The value that all K components share.
+    n_dk : ndarray of shape (D, K)
+        The counts of tokens by document and topic.
+    alpha_max : float
+        The upper end of alpha's prior.
+    step : float
+        The standard deviation of the walk.
+    rng : Generator
+        The source of random numbers.
+
+    Returns
+    -------
+    float
+        The next alpha.
+    """
     proposal = alpha * np.exp(step * rng.standard_normal())
     old, new = (log_p_alpha(a, n_dk, alpha_max) for a in (alpha, proposal))
     log_ratio = new - old + np.log(proposal / alpha)  # the proposal is not symmetric

@@ -28,7 +28,21 @@ def simulate(
     n_chains: int,
     n_steps: int,
 ) -> pd.DataFrame:
-    """Return the statistics after every step of every chain, indexed by chain."""
+    """Return the statistics after every step of every chain, indexed by chain.
+
+    Parameters
+    ----------
+    draw_prior, draw_data, transition, statistics : callable
+        The model, the sampler and what to measure, as `tmlib.reference.geweke` describes them.
+    rng : Generator
+        The source of random numbers.
+    n_chains, n_steps : int
+        The number of independent chains, and the steps in each.
+
+    Returns
+    -------
+    DataFrame of shape (n_chains * n_steps, n_statistics)
+    """
     rows = []
     for _ in range(n_chains):
         state = draw_prior(rng)  # an exact start, so there is no burn-in
@@ -40,7 +54,18 @@ def simulate(
 
 
 def compare(forward: pd.DataFrame, chains: pd.DataFrame) -> pd.DataFrame:
-    """Compare the means of two simulations, taking each chain as one observation."""
+    """Compare the means of two simulations, taking each chain as one observation.
+
+    Parameters
+    ----------
+    forward, chains : DataFrame
+        Two results of `simulate`, with the same statistics.
+
+    Returns
+    -------
+    DataFrame of shape (n_statistics, 4)
+        The columns are `forward`, `chain`, `error` and `z`, as in `joint_test`.
+    """
     first, second = (table.groupby(level=0).mean() for table in (forward, chains))
     error = np.hypot(first.sem(), second.sem())
     table = pd.DataFrame({"forward": first.mean(), "chain": second.mean()})
@@ -63,6 +88,19 @@ def joint_test(
     along the `chain`s, the standard `error` of the difference, and the `z` score. For a right
     sampler each score is roughly standard normal, however slowly it mixes; beyond 4 is a failure.
     A sampler that never moves passes, so test separately that it does.
+
+    Parameters
+    ----------
+    draw_prior, draw_data, transition, statistics : callable
+        The model, the sampler and what to measure, as `tmlib.reference.geweke` describes them.
+    rng : Generator
+        The source of random numbers.
+    n_chains, n_steps : int
+        The number of independent chains, and the steps in each.
+
+    Returns
+    -------
+    DataFrame of shape (n_statistics, 4)
     """
     if n_chains < MIN_CHAINS or n_steps < 1:
         raise ValueError(

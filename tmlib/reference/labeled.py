@@ -15,7 +15,21 @@ Mask = NDArray[np.bool_]
 def log_joint(
     z: Ints, docs: Ints, words: Ints, allowed: Mask, alpha: Floats, beta: Floats
 ) -> float:
-    """Return log p(w, z | labels)."""
+    """Return log p(w, z | labels).
+
+    Parameters
+    ----------
+    z, docs, words : ndarray of shape (N,)
+        Each token's topic, document and term.
+    allowed : ndarray of shape (D, K)
+        True where a document may use a topic.
+    alpha, beta : ndarray of shape (K,) and (V,)
+        The priors on the proportions and on the topics.
+
+    Returns
+    -------
+    float
+    """
     if not allowed[docs, z].all():
         return -np.inf
     n_dk, n_kv = lda.count_tables(z, docs, words, len(alpha), len(beta), len(allowed))
@@ -28,7 +42,23 @@ def log_joint(
 def conditional(
     i: int, z: Ints, docs: Ints, words: Ints, allowed: Mask, alpha: Floats, beta: Floats
 ) -> Floats:
-    """Return p(z_i = k | the other assignments, w, labels) for every topic k."""
+    """Return p(z_i = k | the other assignments, w, labels) for every topic k.
+
+    Parameters
+    ----------
+    i : int
+        The token.
+    z, docs, words : ndarray of shape (N,)
+        Each token's topic, document and term.
+    allowed : ndarray of shape (D, K)
+        True where a document may use a topic.
+    alpha, beta : ndarray of shape (K,) and (V,)
+        The priors on the proportions and on the topics.
+
+    Returns
+    -------
+    ndarray of shape (K,)
+    """
     weights = allowed[docs[i]] * lda.conditional(i, z, docs, words, alpha, beta)
     return weights / weights.sum()
 
@@ -42,7 +72,23 @@ def sweep(
     beta: Floats,
     rng: np.random.Generator,
 ) -> Ints:
-    """Redraw the topic of each token that has a choice, and return the new assignments."""
+    """Redraw the topic of each token that has a choice, and return the new assignments.
+
+    Parameters
+    ----------
+    z, docs, words : ndarray of shape (N,)
+        Each token's topic, document and term.
+    allowed : ndarray of shape (D, K)
+        True where a document may use a topic.
+    alpha, beta : ndarray of shape (K,) and (V,)
+        The priors on the proportions and on the topics.
+    rng : Generator
+        The source of random numbers.
+
+    Returns
+    -------
+    ndarray of shape (N,)
+    """
     z = z.copy()
     for i in np.flatnonzero(allowed.sum(axis=1)[docs] > 1).tolist():
         z[i] = lda.draw(conditional(i, z, docs, words, allowed, alpha, beta), rng)

@@ -18,15 +18,35 @@ from tmlib.reference.slda import Data, Prior
 
 
 class State(NamedTuple):
-    """What the sampler draws."""
+    """What the sampler draws.
+
+    Attributes
+    ----------
+    z : ndarray of shape (N,)
+        Each token's topic.
+    eta : ndarray of shape (F, K)
+        The coefficients.
+    utilities : ndarray of shape (D, F)
+        NaN for a document without a label or without tokens.
+    """
 
     z: Ints
-    eta: Floats  # F x K
-    utilities: Floats  # D x F; NaN for a document without a label or without tokens
+    eta: Floats
+    utilities: Floats
 
 
 def class_probabilities(means: Floats) -> Floats:
-    """Return each class's probability, given one document's F mean utilities."""
+    """Return each class's probability, given one document's F mean utilities.
+
+    Parameters
+    ----------
+    means : ndarray of shape (F,)
+        The means of the utilities.
+
+    Returns
+    -------
+    ndarray of shape (n_classes,)
+    """
     if len(means) == 1:
         return ndtr([-means[0], means[0]])
 
@@ -39,7 +59,23 @@ def class_probabilities(means: Floats) -> Floats:
 
 
 def label_probability(zbar: Floats, labels: Ints, n_classes: int, prior: Prior) -> float:
-    """Return p(labels | z), to about 1e-5, with eta and the utilities integrated out."""
+    """Return p(labels | z), to about 1e-5, with eta and the utilities integrated out.
+
+    Parameters
+    ----------
+    zbar : ndarray of shape (D, K)
+        The labelled documents' topic frequencies.
+    labels : ndarray of shape (D,)
+        Their classes.
+    n_classes : int
+        The number of classes.
+    prior : Prior
+        The hyperparameters.
+
+    Returns
+    -------
+    float
+    """
     cov: Floats = prior.coef_var * zbar @ zbar.T + np.eye(len(zbar))
     # The labels say that certain margins, each linear in the utilities, are all positive.
     if n_classes == 2:
@@ -53,14 +89,42 @@ def label_probability(zbar: Floats, labels: Ints, n_classes: int, prior: Prior) 
 
 
 def truncated_normal(mean: float, bound: float, above: bool, rng: Generator) -> float:
-    """Draw from Normal(mean, 1), given that the draw lies above (or below) `bound`."""
+    """Draw from Normal(mean, 1), given that the draw lies above (or below) `bound`.
+
+    Parameters
+    ----------
+    mean, bound : float
+        The mean before truncation, and the point of truncation.
+    above : bool
+        Which side to keep.
+    rng : Generator
+        The source of random numbers.
+
+    Returns
+    -------
+    float
+    """
     side = 1 if above else -1
     allowed = ndtr(side * (mean - bound))  # the probability of that side
     return mean - side * ndtri(rng.random() * allowed)
 
 
 def draw_utilities(old: Floats, means: Floats, label: int, rng: Generator) -> Floats:
-    """Redraw one document's F utilities in turn, so that they still imply its label."""
+    """Redraw one document's F utilities in turn, so that they still imply its label.
+
+    Parameters
+    ----------
+    old, means : ndarray of shape (F,)
+        The current utilities, and their means.
+    label : int
+        The document's class.
+    rng : Generator
+        The source of random numbers.
+
+    Returns
+    -------
+    ndarray of shape (F,)
+    """
     if len(means) == 1:
         return np.array([truncated_normal(means[0], 0, label == 1, rng)])
     u = old.copy()
@@ -71,7 +135,21 @@ def draw_utilities(old: Floats, means: Floats, label: int, rng: Generator) -> Fl
 
 
 def log_responses_factor(y: Floats, others: Ints, eta: Floats, noise: Floats) -> Floats:
-    """Return the log factor for each topic, given F responses and noise variances."""
+    """Return the log factor for each topic, given F responses and noise variances.
+
+    Parameters
+    ----------
+    y : ndarray of shape (F,)
+        The document's responses.
+    others : ndarray of shape (K,)
+        Its count of each topic, without the token.
+    eta, noise : ndarray of shape (F, K) and (F,)
+        Each response's coefficients and noise variance.
+
+    Returns
+    -------
+    ndarray of shape (K,)
+    """
     total = np.zeros(len(others))
     for f in range(len(y)):
         total += slda.log_response_factor(y[f], others, eta[f], noise[f])
@@ -79,7 +157,23 @@ def log_responses_factor(y: Floats, others: Ints, eta: Floats, noise: Floats) ->
 
 
 def conditional(i: int, state: State, data: Data, prior: Prior) -> Floats:
-    """Return p(z_i = k | everything else) for every topic k."""
+    """Return p(z_i = k | everything else) for every topic k.
+
+    Parameters
+    ----------
+    i : int
+        The token.
+    state : State
+        The assignments, coefficients and utilities.
+    data : Data
+        The tokens and the labels.
+    prior : Prior
+        The hyperparameters.
+
+    Returns
+    -------
+    ndarray of shape (K,)
+    """
     (z, eta, utilities), (docs, words, _) = state, data
     others = np.bincount(z[docs == docs[i]], minlength=len(prior.alpha))
     others[z[i]] -= 1
@@ -89,7 +183,23 @@ def conditional(i: int, state: State, data: Data, prior: Prior) -> Floats:
 
 
 def sweep(state: State, data: Data, prior: Prior, rng: Generator) -> State:
-    """Redraw the assignments, then the utilities, then eta."""
+    """Redraw the assignments, then the utilities, then eta.
+
+    Parameters
+    ----------
+    state : State
+        The assignments, coefficients and utilities.
+    data : Data
+        The tokens and the labels.
+    prior : Prior
+        The hyperparameters.
+    rng : Generator
+        The source of random numbers.
+
+    Returns
+    -------
+    State
+    """
     z, eta, u = new = State(state.z.copy(), state.eta.copy(), state.utilities.copy())
     for i in range(len(z)):
         z[i] = lda.draw(conditional(i, new, data, prior), rng)

@@ -16,7 +16,15 @@ from tmlib.reference.lda import Floats, Ints
 
 
 class Data(NamedTuple):
-    """Each token's document and term, and each document's response."""
+    """Each token's document and term, and each document's response.
+
+    Attributes
+    ----------
+    docs, words : ndarray of shape (N,)
+        Each token's document and term.
+    y : ndarray of shape (D,)
+        The responses, NaN where unlabelled.
+    """
 
     docs: Ints
     words: Ints
@@ -24,25 +32,60 @@ class Data(NamedTuple):
 
 
 class Prior(NamedTuple):
-    """The hyperparameters. `noise` is the (shape, scale) of sigma^2's prior; None fixes sigma^2."""
+    """The hyperparameters.
+
+    Attributes
+    ----------
+    alpha, beta : ndarray of shape (K,) and (V,)
+        The priors on the proportions and on the topics.
+    coef_mean, coef_var : float
+        The mean and variance of each coefficient's prior, mu and nu^2.
+    noise : tuple of float or None
+        The shape and scale of the noise variance's inverse-gamma prior. None fixes the variance.
+    """
 
     alpha: Floats
     beta: Floats
-    coef_mean: float  # mu
-    coef_var: float  # nu^2
+    coef_mean: float
+    coef_var: float
     noise: tuple[float, float] | None = None
 
 
 class State(NamedTuple):
-    """What the sampler draws."""
+    """What the sampler draws.
+
+    Attributes
+    ----------
+    z : ndarray of shape (N,)
+        Each token's topic.
+    eta : ndarray of shape (K,)
+        The coefficients.
+    noise_var : float
+        The noise variance, sigma^2.
+    """
 
     z: Ints
     eta: Floats
-    noise_var: float  # sigma^2
+    noise_var: float
 
 
 def design(z: Ints, docs: Ints, y: Floats, n_topics: int) -> tuple[Floats, Floats]:
-    """Return zbar and y for the documents that have both tokens and a response."""
+    """Return zbar and y for the documents that have both tokens and a response.
+
+    Parameters
+    ----------
+    z, docs : ndarray of shape (N,)
+        Each token's topic and document.
+    y : ndarray of shape (D,)
+        The responses, NaN where unlabelled.
+    n_topics : int
+        The number of topics, K.
+
+    Returns
+    -------
+    zbar : ndarray of shape (n_used, K)
+    y : ndarray of shape (n_used,)
+    """
     n_dk = np.zeros((len(y), n_topics))
     np.add.at(n_dk, (docs, z), 1)
     lengths = n_dk.sum(axis=1)
@@ -51,7 +94,21 @@ def design(z: Ints, docs: Ints, y: Floats, n_topics: int) -> tuple[Floats, Float
 
 
 def log_joint(state: State, data: Data, prior: Prior) -> float:
-    """Return log p(w, z, y, eta), with the density of sigma^2 too unless it is fixed."""
+    """Return log p(w, z, y, eta), with the density of sigma^2 too unless it is fixed.
+
+    Parameters
+    ----------
+    state : State
+        The assignments, coefficients and noise variance.
+    data : Data
+        The tokens and the responses.
+    prior : Prior
+        The hyperparameters.
+
+    Returns
+    -------
+    float
+    """
     z, eta, noise_var = state
     zbar, y = design(z, data.docs, data.y, len(eta))
     total = lda.log_joint(z, data.docs, data.words, prior.alpha, prior.beta)
@@ -64,7 +121,23 @@ def log_joint(state: State, data: Data, prior: Prior) -> float:
 
 
 def log_marginal(z: Ints, noise_var: float, data: Data, prior: Prior) -> float:
-    """Return log p(w, z, y) for a fixed sigma^2, with eta integrated out."""
+    """Return log p(w, z, y) for a fixed sigma^2, with eta integrated out.
+
+    Parameters
+    ----------
+    z : ndarray of shape (N,)
+        Each token's topic.
+    noise_var : float
+        The noise variance, sigma^2.
+    data : Data
+        The tokens and the responses.
+    prior : Prior
+        The hyperparameters.
+
+    Returns
+    -------
+    float
+    """
     zbar, y = design(z, data.docs, data.y, len(prior.alpha))
     cov = prior.coef_var * zbar @ zbar.T + noise_var * np.eye(len(y))
     log_p_y = stats.multivariate_normal.logpdf(y - prior.coef_mean, cov=cov)
@@ -72,7 +145,21 @@ def log_marginal(z: Ints, noise_var: float, data: Data, prior: Prior) -> float:
 
 
 def log_response_factor(y: float, others: Ints, eta: Floats, noise_var: float) -> Floats:
-    """Return each topic's log factor. `others` is n_dk without the token."""
+    """Return each topic's log factor. `others` is n_dk without the token.
+
+    Parameters
+    ----------
+    y : float
+        The document's response, or NaN.
+    others, eta : ndarray of shape (K,)
+        Its count of each topic without the token, and the coefficients.
+    noise_var : float
+        The noise variance, sigma^2.
+
+    Returns
+    -------
+    ndarray of shape (K,)
+    """
     if np.isnan(y):
         return np.zeros(len(eta))
     step = eta / (others.sum() + 1)  # what the token would add to the prediction
@@ -81,7 +168,23 @@ def log_response_factor(y: float, others: Ints, eta: Floats, noise_var: float) -
 
 
 def conditional(i: int, state: State, data: Data, prior: Prior) -> Floats:
-    """Return p(z_i = k | everything else) for every topic k."""
+    """Return p(z_i = k | everything else) for every topic k.
+
+    Parameters
+    ----------
+    i : int
+        The token.
+    state : State
+        The assignments, coefficients and noise variance.
+    data : Data
+        The tokens and the responses.
+    prior : Prior
+        The hyperparameters.
+
+    Returns
+    -------
+    ndarray of shape (K,)
+    """
     (z, eta, noise_var), (docs, words, y) = state, data
     others = np.bincount(z[docs == docs[i]], minlength=len(eta))
     others[z[i]] -= 1
@@ -93,7 +196,22 @@ def conditional(i: int, state: State, data: Data, prior: Prior) -> Floats:
 def coef_conditional(
     zbar: Floats, y: Floats, noise_var: float, coef_mean: float, coef_var: float
 ) -> tuple[Floats, Floats]:
-    """Return the mean and covariance of eta's Gaussian conditional."""
+    """Return the mean and covariance of eta's Gaussian conditional.
+
+    Parameters
+    ----------
+    zbar, y : ndarray of shape (n_used, K) and (n_used,)
+        The result of `design`.
+    noise_var : float
+        The noise variance, sigma^2.
+    coef_mean, coef_var : float
+        The mean and variance of each coefficient's prior.
+
+    Returns
+    -------
+    mean : ndarray of shape (K,)
+    cov : ndarray of shape (K, K)
+    """
     precision = zbar.T @ zbar / noise_var + np.eye(zbar.shape[1]) / coef_var
     cov = np.linalg.inv(precision)
     return cov @ (zbar.T @ y / noise_var + coef_mean / coef_var), cov
@@ -104,7 +222,19 @@ def noise_conditional(
     shape: float,
     scale: float,
 ) -> tuple[float, float]:
-    """Return the shape and scale of sigma^2's inverse-gamma conditional."""
+    """Return the shape and scale of sigma^2's inverse-gamma conditional.
+
+    Parameters
+    ----------
+    residuals : ndarray of shape (n_used,)
+        The responses less their predictions.
+    shape, scale : float
+        The prior's parameters.
+
+    Returns
+    -------
+    shape, scale : float
+    """
     return shape + len(residuals) / 2, scale + float(residuals @ residuals) / 2
 
 
@@ -114,7 +244,23 @@ def draw_assignments(
     prior: Prior,
     rng: np.random.Generator,
 ) -> Ints:
-    """Redraw each token's topic in turn, and return the new assignments."""
+    """Redraw each token's topic in turn, and return the new assignments.
+
+    Parameters
+    ----------
+    state : State
+        The assignments, coefficients and noise variance.
+    data : Data
+        The tokens and the responses.
+    prior : Prior
+        The hyperparameters.
+    rng : Generator
+        The source of random numbers.
+
+    Returns
+    -------
+    ndarray of shape (N,)
+    """
     z, (docs, words, y), (alpha, beta) = state.z.copy(), data, prior[:2]
     n_dk, n_kv = lda.count_tables(z, docs, words, len(alpha), len(beta))
     for i, (d, v) in enumerate(zip(docs, words, strict=True)):
@@ -129,7 +275,23 @@ def draw_assignments(
 
 
 def sweep(state: State, data: Data, prior: Prior, rng: np.random.Generator) -> State:
-    """Redraw the assignments, then eta, then sigma^2 unless it is fixed."""
+    """Redraw the assignments, then eta, then sigma^2 unless it is fixed.
+
+    Parameters
+    ----------
+    state : State
+        The assignments, coefficients and noise variance.
+    data : Data
+        The tokens and the responses.
+    prior : Prior
+        The hyperparameters.
+    rng : Generator
+        The source of random numbers.
+
+    Returns
+    -------
+    State
+    """
     z, noise_var = draw_assignments(state, data, prior, rng), state.noise_var
     zbar, y = design(z, data.docs, data.y, len(prior.alpha))
     mean, cov = coef_conditional(zbar, y, noise_var, prior.coef_mean, prior.coef_var)

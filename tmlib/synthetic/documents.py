@@ -24,11 +24,11 @@ class Simulation:
     ----------
     corpus : Corpus
         The documents, with their tokens in the order of `Corpus.from_counts(counts)`.
-    topic_word : array, K x V
+    topic_word : ndarray of shape (K, V)
         The true topics, phi.
-    doc_topic : array, D x K
+    doc_topic : ndarray of shape (D, K)
         The true proportions, theta: those drawn, not the frequencies that the tokens realised.
-    assignments : array, N
+    assignments : ndarray of shape (N,)
         The true topic of each token of `corpus`.
     """
 
@@ -62,8 +62,39 @@ def bars(
 ) -> Simulation:
     """Simulate the bars of Griffiths and Steyvers (2004).
 
-    The terms are the pixels of a `side` x `side` image, row by row. There are `2 * side` topics,
-    each uniform on one bar: first the rows, then the columns. The other arguments are `lda`'s.
+    The terms are the pixels of a square image, row by row. Each topic is uniform on one bar: first
+    come the rows, then the columns.
+
+    Parameters
+    ----------
+    n_docs : int
+        The number of documents, D.
+    doc_length : float or array-like of shape (D,)
+        The length of each document, or its mean length if `lengths="poisson"`.
+    side : int
+        The image's width and height. K is twice this, and V its square.
+    alpha : float or array-like of shape (K,)
+        The Dirichlet prior on a document's proportions, per component.
+    random_state : int, Generator or None
+        The seed. With None, every call gives a new result.
+    lengths : "fixed" or "poisson"
+        Poisson lengths can be zero, and an empty document keeps its row.
+
+    Returns
+    -------
+    Simulation
+
+    Examples
+    --------
+    >>> from tmlib import synthetic
+    >>> bars = synthetic.bars(n_docs=50, side=2)
+    >>> bars.counts.shape
+    (50, 4)
+    >>> bars.topic_word
+    array([[0.5, 0.5, 0. , 0. ],
+           [0. , 0. , 0.5, 0.5],
+           [0.5, 0. , 0.5, 0. ],
+           [0. , 0.5, 0. , 0.5]])
     """
     checks.sizes(side=side)
     check_limits(terms=int(side) ** 2)
@@ -99,18 +130,29 @@ def lda(
         The number of documents, D.
     n_topics, n_terms : int, optional
         K and V: the shape of `topic_word` if that is given, and otherwise 10 and 1,000 by default.
-    doc_length : number or array of length D
+    doc_length : float or array-like of shape (D,)
         The length of each document, or its mean length if `lengths="poisson"`.
-    alpha : float or array of length K
+    alpha : float or array-like of shape (K,)
         The Dirichlet prior on a document's proportions, per component.
-    beta : float or array of length V, optional
+    beta : float or array-like of shape (V,), optional
         The Dirichlet prior from which the topics are drawn, per component; 0.01 by default.
     random_state : int, Generator or None
-        The seed. With None, every call gives a new corpus.
-    topic_word : array, K x V, optional
+        The seed. With None, every call gives a new result.
+    topic_word : array-like of shape (K, V), optional
         Topics to use in place of draws from the prior.
     lengths : "fixed" or "poisson"
         Poisson lengths can be zero, and an empty document keeps its row.
+
+    Returns
+    -------
+    Simulation
+
+    Examples
+    --------
+    >>> from tmlib import synthetic
+    >>> truth = synthetic.lda(n_docs=20, n_topics=3, n_terms=50, doc_length=10)
+    >>> truth.corpus.n_tokens, truth.doc_topic.shape, truth.topic_word.shape
+    (200, (20, 3), (3, 50))
     """
     rng = np.random.default_rng(random_state)
     doc_lengths = draw_lengths(n_docs, doc_length, lengths, rng)
@@ -142,8 +184,20 @@ def responses(
 ) -> NDArray[np.float64]:
     """Draw supervised LDA's responses, y_d ~ Normal(coef . zbar_d, noise_var).
 
-    K coefficients give D responses, and F x K give D x F. `noise_var` is a variance, or one for
-    each of the F responses; 0 gives the responses' means.
+    Parameters
+    ----------
+    simulation : Simulation
+        The documents, with their true assignments.
+    coef : array-like of shape (K,) or (F, K)
+        The coefficients of one response, or of F.
+    noise_var : float or array-like of shape (F,)
+        The variance of the noise; 0 gives the responses' means.
+    random_state : int, Generator or None
+        The seed. With None, every call gives a new result.
+
+    Returns
+    -------
+    ndarray of shape (D,) or (D, F)
     """
     eta, n_topics = np.asarray(coef, dtype=np.float64), len(simulation.topic_word)
     if eta.ndim not in (1, 2) or eta.shape[-1] != n_topics or eta.size == 0:
@@ -159,8 +213,19 @@ def labels(
 ) -> NDArray[np.intp]:
     """Draw classes, numbered from 0, from the probit model of `tmlib.SLDAClassifier`.
 
-    With C x K coefficients each class has a utility Normal(coef_c . zbar_d, 1), and the largest
-    wins. With K coefficients there is one utility, and the class is 1 where it is positive.
+    Parameters
+    ----------
+    simulation : Simulation
+        The documents, with their true assignments.
+    coef : array-like of shape (K,) or (n_classes, K)
+        With a row for each class, each has a utility Normal(coef_c . zbar_d, 1), and the largest
+        wins. With K coefficients there is one utility, and the class is 1 where it is positive.
+    random_state : int, Generator or None
+        The seed. With None, every call gives a new result.
+
+    Returns
+    -------
+    ndarray of shape (D,)
     """
     utilities = responses(simulation, coef, 1.0, random_state)
     if utilities.ndim == 1 or utilities.shape[1] == 1:

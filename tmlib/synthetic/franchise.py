@@ -31,9 +31,28 @@ def hdp(
 ) -> Simulation:
     """Simulate a corpus from the hierarchical Dirichlet process, by the restaurant franchise.
 
-    `alpha_0` is the documents' concentration and `gamma` the corpus's; the other arguments are
-    `lda`'s. The result holds the topics that some token took, in order of first appearance, and
-    `doc_topic` is theta rescaled to sum to 1 over those.
+    Parameters
+    ----------
+    n_docs : int
+        The number of documents, D.
+    n_terms : int
+        The number of terms, V.
+    doc_length : float or array-like of shape (D,)
+        The length of each document, or its mean length if `lengths="poisson"`.
+    alpha_0, gamma : float
+        The documents' concentration and the corpus's.
+    beta : float or array-like of shape (V,)
+        The Dirichlet prior from which the topics are drawn, per component.
+    random_state : int, Generator or None
+        The seed. With None, every call gives a new result.
+    lengths : "fixed" or "poisson"
+        Poisson lengths can be zero, and an empty document keeps its row.
+
+    Returns
+    -------
+    Simulation
+        It holds the topics that some token took, in order of first appearance, and `doc_topic` is
+        theta rescaled to sum to 1 over those.
     """
     rng = np.random.default_rng(random_state)
     doc_lengths = draw_lengths(n_docs, doc_length, lengths, rng)

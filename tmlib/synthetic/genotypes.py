@@ -12,16 +12,24 @@ from tmlib.synthetic.documents import RandomState, draw_dirichlet
 
 @dataclass(frozen=True, eq=False)
 class GenotypeSimulation:
-    """Simulated genotypes and their hidden variables."""
+    """Simulated genotypes and their hidden variables.
+
+    Attributes
+    ----------
+    genotypes : ndarray of shape (n_individuals, n_loci, ploidy)
+        Alleles are numbered from 0, and -1 is missing.
+    ancestry : ndarray of shape (n_individuals, n_populations)
+        The true proportions.
+    frequencies : ndarray of shape (n_populations, n_loci, n_alleles)
+        The true frequencies of the alleles.
+    origins : ndarray of shape (n_individuals, n_loci, ploidy)
+        The population of each copy.
+    """
 
     genotypes: NDArray[np.int32]
-    """Individuals x loci x ploidy. Alleles are numbered from 0, and -1 is missing."""
     ancestry: NDArray[np.float64]
-    """Individuals x populations."""
     frequencies: NDArray[np.float64]
-    """Populations x loci x alleles."""
     origins: NDArray[np.int32]
-    """The population of each copy, in the shape of `genotypes`."""
 
 
 def admixture(
@@ -38,9 +46,25 @@ def admixture(
 ) -> GenotypeSimulation:
     """Simulate the model of Pritchard, Stephens and Donnelly (2000).
 
-    `alpha` is the prior on ancestry, for each population, and `beta` the prior on frequencies, for
-    each allele: the larger it is, the more alike the populations are. Each individual's genotype
-    at each locus is lost with probability `missing`.
+    Parameters
+    ----------
+    n_individuals, n_loci, n_populations, n_alleles : int
+        The sizes. Every locus has the same number of alleles.
+    alpha : float or array-like of shape (n_populations,)
+        The prior on ancestry, for each population.
+    beta : float or array-like of shape (n_alleles,)
+        The prior on frequencies, for each allele: the larger it is, the more alike the populations
+        are.
+    ploidy : int
+        An individual's copies of each locus.
+    missing : float
+        The probability that an individual's genotype at a locus is lost.
+    random_state : int, Generator or None
+        The seed. With None, every call gives a new result.
+
+    Returns
+    -------
+    GenotypeSimulation
     """
     checks.sizes(n_individuals=n_individuals, n_loci=n_loci, n_populations=n_populations)
     checks.sizes(n_alleles=n_alleles, ploidy=ploidy)

@@ -13,7 +13,13 @@ from tmlib.synthetic.documents import RandomState, Simulation, draw_tokens, lda
 
 @dataclass(frozen=True, eq=False)
 class LabeledSimulation(Simulation):
-    """A `Simulation` with `label_lists`, each document's labels. Label k owns topic k."""
+    """A `Simulation` with labels. Label k owns topic k.
+
+    Attributes
+    ----------
+    label_lists : list of lists of int
+        Each document's labels.
+    """
 
     label_lists: list[list[int]]
 
@@ -33,8 +39,32 @@ def labeled_lda(
 ) -> LabeledSimulation:
     """Simulate documents that use only their labels' topics and the `n_background` last ones.
 
-    A document's number of labels is uniform between the two ends of `labels_per_doc`, but at most
-    `n_labels`, and all labels are equally likely. The other arguments are `lda`'s.
+    Parameters
+    ----------
+    n_docs : int
+        The number of documents, D.
+    n_labels : int
+        The number of labels, which are all equally likely.
+    n_terms : int, optional
+        V: the width of `topic_word` if that is given, and otherwise 1,000 by default.
+    doc_length : int or array-like of shape (D,)
+        The length of each document.
+    alpha : float or array-like of shape (K,)
+        The Dirichlet prior on a document's proportions, per component.
+    beta : float or array-like of shape (V,), optional
+        The Dirichlet prior from which the topics are drawn, per component; 0.01 by default.
+    random_state : int, Generator or None
+        The seed. With None, every call gives a new result.
+    labels_per_doc : tuple of int
+        A document's number of labels is uniform between these two ends, but at most `n_labels`.
+    n_background : int
+        The topics that every document may use. K is this plus `n_labels`.
+    topic_word : array-like of shape (K, V), optional
+        Topics to use in place of draws from the prior.
+
+    Returns
+    -------
+    LabeledSimulation
     """
     fewest, most = labels_per_doc
     checks.sizes(n_labels=n_labels)

@@ -12,14 +12,21 @@ from tmlib.synthetic.documents import RandomState
 
 @dataclass(frozen=True, eq=False)
 class SimulatedNetwork:
-    """A simulated network and its hidden parameters."""
+    """A simulated network and its hidden parameters.
+
+    Attributes
+    ----------
+    adjacency : ndarray of shape (D, D)
+        1 where node i links to node j. The diagonal is 0.
+    membership : ndarray of shape (D, K)
+        The true memberships, theta.
+    block_probs : ndarray of shape (K, K)
+        The true probability of a link from one role to another, phi.
+    """
 
     adjacency: NDArray[np.int8]
-    """D x D: 1 where node i links to node j. The diagonal is 0."""
     membership: NDArray[np.float64]
-    """D x K: the true memberships, theta."""
     block_probs: NDArray[np.float64]
-    """K x K: the true probability of a link from one role to another, phi."""
 
 
 def network(
@@ -30,9 +37,24 @@ def network(
     *,
     directed: bool = True,
 ) -> SimulatedNetwork:
-    """Simulate a network of up to 5,000 nodes, with a group for each row of `block_probs`.
+    """Simulate a network from the mixed-membership blockmodel.
 
-    Memberships are drawn from a symmetric Dirichlet: a tiny `alpha` gives each node one group.
+    Parameters
+    ----------
+    n_nodes : int
+        The number of nodes, D, up to 5,000.
+    block_probs : array-like of shape (K, K)
+        The probability of a link from each of the K groups to each.
+    alpha : float
+        The symmetric Dirichlet prior on memberships. A tiny one gives each node one group.
+    random_state : int, Generator or None
+        The seed. With None, every call gives a new result.
+    directed : bool
+        If False, links are mutual and `block_probs` must be symmetric.
+
+    Returns
+    -------
+    SimulatedNetwork
     """
     checks.whole_number("n_nodes", n_nodes, 1, MAX_NODES)
     phi = np.array(block_probs, dtype=float)

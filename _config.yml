@@ -33,6 +33,7 @@ sphinx:
     - sphinx_exercise
     - sphinx_proof
   local_extensions:
+    book_api: _ext
     book_buttons: _ext
     book_chapters: _ext
     book_previews: _ext
@@ -50,7 +51,7 @@ sphinx:
     nb_merge_streams: true
     # A pattern in _toc.yml may match no file.
     suppress_warnings: [etoc.glob, myst.domains]
-    autodoc_default_options: { members: true, member-order: bysource }
+    autodoc_default_options: { members: true, inherited-members: true, member-order: bysource }
     autodoc_preserve_defaults: true
     autodoc_typehints: none
     napoleon_custom_sections: [[Attributes, params_style]]

@@ -35,5 +35,14 @@ parts:
       - file: chapters/model-files
       - file: chapters/cluster
       - file: chapters/api
+        sections:
+          - file: chapters/api-lda
+          - file: chapters/api-supervised
+          - file: chapters/api-relatives
+          - file: chapters/api-corpora
+          - file: chapters/api-data
+          - file: chapters/api-statistics
+          - file: chapters/api-plots
+          - file: chapters/api-samplers
       - file: chapters/benchmarks
       - file: chapters/publishing

@@ -27,7 +27,7 @@ REFERENCE = re.compile(r"\{(?:eq|numref|ref)\}`([^`]+)`")
 LINK = re.compile(r"\[([^\[\]]*)\]\(([\w-]+)\.(?:md|ipynb)#?([^)]*)\)")
 PICTURE = re.compile(r"(!\[[^\]]*\])\(([\w.-]+)\)")
 HEADING = re.compile(r"^#+ (.*)", re.MULTILINE)
-SITE_ONLY = {"api", "index"}  # Sphinx writes these pages' contents
+SITE_ONLY = ("api", "index")  # Sphinx writes these pages' contents
 SOLUTION = "#### Solution"
 # Jupyter folds whole cells, so an exercise starts one and a solution's heading fills one.
 CELL_BREAK = re.compile(rf"^(?=### Exercise )|^({SOLUTION})$", re.MULTILINE)
@@ -127,7 +127,7 @@ def jupyter_anchors(notebook: NotebookNode) -> dict[str, str]:
 def write_notebooks(source: Path, target: Path) -> None:
     """Write the book in `source` into `target`, as notebooks that link to one another."""
     names = name_labels(read_chapters(source))
-    pages = [path for path in source.glob("*.md") if path.stem not in SITE_ONLY]
+    pages = [path for path in source.glob("*.md") if not path.stem.startswith(SITE_ONLY)]
     book = plain_chapters(source) | {path.stem: plain_page(path, names) for path in pages}
     anchors = {page: jupyter_anchors(notebook) for page, notebook in book.items()}
 

@@ -320,6 +320,7 @@ class Corpus:
 
         Examples
         --------
+        >>> from tmlib import Corpus
         >>> corpus = Corpus.from_texts(["yes", "no", "yes"])
         >>> corpus.locate(Corpus.from_texts(["no", "yes", "maybe", "yes"])).tolist()
         [1, 0, -1, 2]

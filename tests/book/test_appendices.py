@@ -377,6 +377,7 @@ def test_chapters_are_mentioned_by_links_to_their_own_files(source_path):
 def test_contents_list_every_page():
     contents = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))
     items = [item for part in contents["parts"] for item in part["chapters"]]
+    items += [section for item in items for section in item.get("sections", [])]
     patterns = [contents["root"], *(item.get("file") or item["glob"] for item in items)]
     pages = {*CHAPTERS.glob("*.md"), *CHAPTERS.glob("*.ipynb")}
     assert {page for pattern in patterns for page in ROOT.glob(f"{pattern}.*")} == pages

@@ -73,12 +73,16 @@ def test_chapter_offers_its_notebook(site, notebook_path):
     assert (site / "chapters" / link["href"]).read_bytes() == notebook_path.read_bytes()
 
 
-def test_api_page_covers_the_public_names(site):
-    ids = anchors(site / "chapters" / "api.html")
+def api_anchors(site):
+    return set().union(*map(anchors, site.glob("chapters/api-*.html")))
+
+
+def test_api_pages_cover_the_public_names(site):
+    ids = api_anchors(site)
     assert set(tmlib.__all__) - {"__version__"} <= {name.rpartition(".")[2] for name in ids}
 
 
-def test_api_page_covers_the_public_modules(site):
+def test_api_pages_cover_the_public_modules(site):
     # The models appear under their own names, and the rest is not for users to call.
     internal = {
         "__main__",
@@ -91,11 +95,41 @@ def test_api_page_covers_the_public_modules(site):
         "guide",
         "kernels",
         "models",
-        "reference",
         "regression",
         "tokens",
     }
     modules = {module.name for module in pkgutil.iter_modules(tmlib.__path__)} - internal
     modules |= {f"reference.{m.name}" for m in pkgutil.iter_modules(tmlib.reference.__path__)}
-    ids = anchors(site / "chapters" / "api.html")
+    ids = api_anchors(site)
     assert {name for name in modules if f"module-tmlib.{name}" not in ids} == set()
+
+
+def described(site, page, name):
+    return parse(site / "chapters" / f"{page}.html").find(id=name).find_next_sibling("dd")
+
+
+def linked(tag):
+    return {link.text: link["href"] for link in tag.select("a[href]")}
+
+
+def test_a_model_lists_and_describes_the_methods_that_it_inherits(site):
+    links = linked(described(site, "api-supervised", "tmlib.SLDA").find(class_="methods"))
+    for name in "fit", "predict", "resume", "save", "top_words":
+        assert links[name] == f"#tmlib.SLDA.{name}"
+    assert not [name for name in api_anchors(site) if name.endswith("_request")]
+
+
+def test_types_and_names_are_links_but_parameters_are_not(site):
+    links = linked(described(site, "api-statistics", "tmlib.evaluate.document_completion"))
+    assert links["HeldOut"] == "#tmlib.evaluate.HeldOut"
+    assert links["split_documents"] == "#tmlib.evaluate.split_documents"
+    assert links["tmlib.LDA"] == "api-lda.html#tmlib.LDA"
+    assert links["Corpus"].startswith("api-corpora.html#")
+    assert links["Generator"].startswith("https://numpy.org/")
+    # This function has a parameter called `reference`, and tmlib has a module.
+    assert "reference" not in linked(
+        described(site, "api-statistics", "tmlib.diagnostics.align_topics")
+    )
+    assert "LDA" in linked(
+        parse(site / "chapters" / "api.html").select_one("td code").parent.parent
+    )

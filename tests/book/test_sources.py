@@ -70,5 +70,5 @@ def test_five_exercises_each_with_a_collapsed_solution(notebook_path):
 def test_reads_well_in_plain_jupyterlab(source_path):
     text = prose(source_path)
     assert not re.findall(r"\\(?:(?:re)?newcommand|def|let|DeclareMathOperator)\b", text)
-    allowed = {"eval-rst"} if source_path.name == "api.md" else set()
+    allowed = {"eval-rst"} if source_path.name.startswith("api-") else set()
     assert set(re.findall(r"```+ *\{([^}]*)\}", text)) <= allowed

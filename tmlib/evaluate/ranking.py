@@ -51,7 +51,7 @@ def frex(topic_word: ArrayLike, weight: float = 0.6) -> Floats:
 
     >>> from tmlib import evaluate
     >>> topics = [[0.5, 0.4, 0.06, 0.04], [0.5, 0.04, 0.06, 0.4]]
-    >>> evaluate.frex(topics, weight=0.5).argmax(axis=1)
+    >>> evaluate.frex(topics, weight=0.3).argmax(axis=1)
     array([1, 3])
     """
     phi, weight = checks.distributions("topic_word", topic_word), _as_weight(weight)

@@ -69,7 +69,7 @@ def label_probability(zbar: Floats, labels: Ints, n_classes: int, prior: Prior) 
         Their classes.
     n_classes : int
         The number of classes.
-    prior : Prior
+    prior : slda.Prior
         The hyperparameters.
 
     Returns
@@ -165,9 +165,9 @@ def conditional(i: int, state: State, data: Data, prior: Prior) -> Floats:
         The token.
     state : State
         The assignments, coefficients and utilities.
-    data : Data
+    data : slda.Data
         The tokens and the labels.
-    prior : Prior
+    prior : slda.Prior
         The hyperparameters.
 
     Returns
@@ -189,9 +189,9 @@ def sweep(state: State, data: Data, prior: Prior, rng: Generator) -> State:
     ----------
     state : State
         The assignments, coefficients and utilities.
-    data : Data
+    data : slda.Data
         The tokens and the labels.
-    prior : Prior
+    prior : slda.Prior
         The hyperparameters.
     rng : Generator
         The source of random numbers.

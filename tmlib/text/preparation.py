@@ -81,6 +81,7 @@ def prepare(
 
     Examples
     --------
+    >>> from tmlib import prepare
     >>> texts = ["<p>The hos-\\npital is at https://example.org</p>", "It is in the US, @ann"]
     >>> corpus = prepare(texts)
     >>> corpus.vocabulary

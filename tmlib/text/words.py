@@ -72,6 +72,7 @@ def tokenize(text: str) -> list[str]:
     split only at spaces and punctuation, because finding their words takes a dictionary, as
     `tmlib.prepare` has.
 
+    >>> from tmlib.text import tokenize
     >>> tokenize("The Nation’s well-being, in 1790")
     ['the', "nation's", 'well', 'being', 'in', '1790']
     """

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tmlib.arrays.limits import MEMORY
 from tmlib.corpus import Corpus, as_corpus
-from tmlib.counts import MEMORY
 from tmlib.dirichlet import Floats
 
 MAX_TOPICS = 2**16 - 1  # a token's topic is stored in 16 bits

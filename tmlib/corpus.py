@@ -14,12 +14,14 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from tmlib import text, tokens
-from tmlib.counts import check_limits, expand_counts
+from tmlib import text
+from tmlib.arrays import tokens
+from tmlib.arrays.limits import check_limits
+from tmlib.arrays.matrices import expand_counts
+from tmlib.arrays.tokens import check_vocabulary
 from tmlib.text import selection
 from tmlib.text.stream import Stream, batches
 from tmlib.text.words import Tokenizer, warn_if_unsegmented
-from tmlib.tokens import check_vocabulary
 
 __all__ = ["Corpus", "as_corpus", "check_vocabulary"]
 

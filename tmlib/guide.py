@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.stats import rankdata
 
+from tmlib.arrays.tokens import count_matrix
 from tmlib.corpus import Corpus
 from tmlib.dirichlet import Floats, Integers
-from tmlib.tokens import count_matrix
 
 MAX_TERMS = 1000
 PRIOR_DOCUMENTS = 30  # a term's weight is shrunk as if it had been in so many more, to no effect

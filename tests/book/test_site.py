@@ -88,7 +88,7 @@ def test_api_pages_cover_the_public_modules(site):
         "__main__",
         "checks",
         "cli",
-        "counts",
+        "arrays",
         "defaults",
         "families",
         "fold_in",
@@ -96,7 +96,6 @@ def test_api_pages_cover_the_public_modules(site):
         "kernels",
         "models",
         "regression",
-        "tokens",
     }
     modules = {module.name for module in pkgutil.iter_modules(tmlib.__path__)} - internal
     modules |= {f"reference.{m.name}" for m in pkgutil.iter_modules(tmlib.reference.__path__)}

@@ -12,7 +12,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from tmlib import Corpus, counts, read_corpus
+from tmlib import Corpus, read_corpus
+from tmlib.arrays import limits
 from tmlib.formats import bags, write_ldac, write_uci
 
 seeded = settings(derandomize=True, deadline=None)
@@ -125,7 +126,7 @@ def test_a_fault_is_named(save, name, contents, message):
 
 
 def test_tokens_that_memory_cannot_hold_are_refused(save, monkeypatch):
-    monkeypatch.setattr(counts, "MEMORY", 10**6)
+    monkeypatch.setattr(limits, "MEMORY", 10**6)
     with pytest.raises(ValueError, match="Too many tokens.*memory"):
         read_corpus(save("a.ldac", "1 0:1000000"))
 

@@ -13,13 +13,13 @@ from dask.delayed import Delayed, delayed
 from distributed import Client, Future
 from numpy.typing import NDArray
 
+from tmlib.arrays.limits import LIMITS
+from tmlib.arrays.tokens import take
 from tmlib.corpus import Corpus, as_corpus
-from tmlib.counts import LIMITS
 from tmlib.dirichlet import Integers
 from tmlib.formats import read_corpus
 from tmlib.models.grid import count_terms, row_type
 from tmlib.text import Recipe, tokenize
-from tmlib.tokens import take
 
 _PART = str, os.PathLike, Delayed, Future
 Words = tuple[NDArray[Any], Integers]  # some documents' term ids, and their offsets

@@ -20,10 +20,10 @@ from dask.task_spec import DataNode, Task
 from distributed import Client, Future
 from numpy.typing import NDArray
 
+from tmlib.arrays.tokens import join_ranges
 from tmlib.corpus import Corpus
 from tmlib.dirichlet import Integers
 from tmlib.distributed.shard import Priors, Shard, Terms
-from tmlib.tokens import join_ranges
 
 PIECE = 2**22  # about so many assignments and sums pass through the caller at a time
 

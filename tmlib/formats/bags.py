@@ -10,8 +10,8 @@ import numpy as np
 import scipy.io
 from numpy.typing import NDArray
 
+from tmlib.arrays.limits import check_limits
 from tmlib.corpus import Corpus
-from tmlib.counts import check_limits
 from tmlib.formats.files import FilePath, write_text
 from tmlib.formats.vocabulary import vocabulary_beside
 from tmlib.kernels.parse import LARGEST, NEWLINE, parse_numbers

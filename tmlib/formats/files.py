@@ -11,7 +11,7 @@ from typing import Any
 
 import chardet
 
-from tmlib.counts import MEMORY
+from tmlib.arrays.limits import MEMORY
 from tmlib.formats.atomic import atomic_write
 
 FilePath = str | os.PathLike[str]

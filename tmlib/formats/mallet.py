@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from tmlib.arrays.limits import check_limits
 from tmlib.corpus import Corpus
-from tmlib.counts import check_limits
 from tmlib.formats.files import FilePath, naming, read_text, split_lines, write_text
 
 HEADER = "#doc source pos typeindex type topic"

@@ -28,8 +28,8 @@ def withhold_text(fitted: dict[str, Any]) -> None:
     """Take out of a small model's attributes whatever could quote its documents.
 
     A user's own stop words may be names. A published list is kept only whole, since a part of one
-    would show which of its words were chosen. No result changes: a word outside the vocabulary is
-    dropped either way, and is only counted as unknown.
+    would show which of its words were chosen. A word outside the vocabulary is dropped either way,
+    and is only counted as unknown.
     """
     if (settings := fitted["recipe_"]) and settings.is_prepared:
         fitted["recipe_"] = settings._within(fitted["vocabulary_"])

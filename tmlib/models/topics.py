@@ -1,6 +1,7 @@
 """What every model with topics offers, however it was fitted."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any, ClassVar
@@ -13,6 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from tmlib import checks, evaluate, prevalence
+from tmlib.arrays.tokens import are_texts
 from tmlib.corpus import Corpus, as_corpus
 from tmlib.dirichlet import Floats
 from tmlib.evaluate.inputs import in_terms
@@ -343,8 +345,8 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
 
     def _as_corpus(self, X: Any, keep_unknown: bool = False) -> Corpus:
         """Read new documents; raw texts are treated as the training texts were."""
-        is_sequence = isinstance(X, list | tuple | pd.Series | np.ndarray) and np.iterable(X)
-        if not (is_sequence and isinstance(next(iter(X), None), str)):
+        X = list(X) if isinstance(X, Iterator) else X
+        if not are_texts(X):
             return as_corpus(X)
         if self.recipe_ is None or self.recipe_.custom_tokenizer:
             raise ValueError(

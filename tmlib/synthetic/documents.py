@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tmlib import checks, dirichlet
+from tmlib.arrays.limits import check_limits
 from tmlib.corpus import Corpus
-from tmlib.counts import check_limits
 
 Lengths = Literal["fixed", "poisson"]
 RandomState = int | np.random.Generator | None

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tmlib import checks, dirichlet
+from tmlib.arrays.limits import MEMORY, check_limits
 from tmlib.corpus import Corpus
-from tmlib.counts import MEMORY, check_limits
 from tmlib.synthetic.documents import (
     Lengths,
     RandomState,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tmlib import checks
-from tmlib.counts import check_limits
+from tmlib.arrays.limits import check_limits
 from tmlib.synthetic.documents import RandomState, draw_dirichlet
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tmlib import tokens
+from tmlib.arrays import tokens
 from tmlib.text.stream import Block, Stream
 
 MIN_NPMI, MIN_COUNT = 0.5, 5

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from tmlib import tokens
+from tmlib.arrays import tokens
 from tmlib.corpus import Corpus
 from tmlib.text import passages, phrases, selection
 from tmlib.text.boilerplate import Sentences

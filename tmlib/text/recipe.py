@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tmlib import tokens
+from tmlib.arrays import tokens
 from tmlib.text import phrases
 from tmlib.text.terms import Lexicon
 from tmlib.text.words import normalize

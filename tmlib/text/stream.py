@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tmlib import tokens
-from tmlib.counts import check_limits
+from tmlib.arrays import tokens
+from tmlib.arrays.limits import check_limits
 
 Block = tuple[NDArray[np.int32], NDArray[np.int64]]  # some documents' tokens, and their offsets
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from tmlib.arrays.limits import check_limits
 from tmlib.corpus import Corpus
-from tmlib.counts import check_limits
 
 
 def check_alleles(genotypes: Any) -> NDArray[Any]:

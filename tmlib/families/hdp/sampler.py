@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tmlib import checks
+from tmlib.arrays.limits import MEMORY
 from tmlib.corpus import Corpus
-from tmlib.counts import MEMORY
 from tmlib.dirichlet import Floats
 from tmlib.kernels.counting import count
 from tmlib.kernels.hdp import Slots, draw_tables, new_work, resample_tokens

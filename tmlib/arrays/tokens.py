@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from tmlib.counts import check_limits
+from tmlib.arrays.limits import check_limits
 
 # These iterate, but over characters, keys or column names, or in no fixed order.
 _NOT_LISTS = (str, bytes, Mapping, set, frozenset, pd.DataFrame)
@@ -20,6 +20,15 @@ _NOT_LISTS = (str, bytes, Mapping, set, frozenset, pd.DataFrame)
 def _check_ordered(name: str, items: Any) -> None:
     if isinstance(items, _NOT_LISTS) or not isinstance(items, Iterable):
         raise TypeError(f"{name} must be a list or the like, not a single {type(items).__name__}.")
+
+
+def are_texts(items: Any) -> bool:
+    """Whether this is a list or the like whose first item that is not missing is a string."""
+    if isinstance(items, _NOT_LISTS) or not isinstance(items, Iterable):
+        return False
+    if getattr(items, "ndim", 1) != 1:
+        return False
+    return isinstance(next((item for item in items if pd.isna(item) is not True), None), str)
 
 
 def check_texts(texts: Iterable[str], may_be_missing: bool = False) -> Iterator[str]:

@@ -156,7 +156,7 @@ def test_split_texts_are_passages_in_every_output(run, response):
     run("report m.npz --out r.html --by kind")
     row, page = table.iloc[model.typical_documents(1)[0, 0]], Path("r.html").read_text("utf-8")
     assert f"passage {row.passage} of document {row.source_row}<" in page
-    assert row.passage_text in page and "too narrow to show" in page
+    assert row.passage_text in page and "and not their passages" in page
 
 
 def test_split_needs_no_number_and_names_a_folders_files(run):

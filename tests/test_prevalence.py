@@ -145,3 +145,35 @@ def test_a_placebo_on_real_text_finds_nothing():
 def test_a_lone_topic_is_certain():
     table = tmlib.LDA(1, n_iter=2).fit([[3, 1], [0, 2], [1, 1]]).prevalence(by=["a", "b", "b"])
     assert table[["estimate", "low", "high"]].to_numpy() == pytest.approx(1)
+
+
+def test_texts_of_one_passage_each_are_just_documents():
+    theta, by = np.random.default_rng(0).dirichlet([1, 2, 3], 20), pd.Series(PARTY)
+    expected = prevalence.table(theta, by)
+    pd.testing.assert_frame_equal(prevalence.table(theta, by, sources=np.arange(20)), expected)
+    pd.testing.assert_frame_equal(prevalence.table(theta, by, sources=by.factorize()[0]), expected)
+
+
+def test_passages_cover_the_truth_as_often_as_their_texts_allow():
+    rng, alpha, covered = np.random.default_rng(0), np.array([0.5, 1, 2]), {True: [], False: []}
+    for _ in range(200):
+        sources = np.repeat(np.arange(150), rng.geometric(0.1, 150))
+        theta = rng.gamma(20 * rng.dirichlet(alpha, 150)[sources])
+        theta /= theta.sum(axis=1, keepdims=True)
+        for knows, hits in covered.items():
+            rows = prevalence.table(theta, sources=sources if knows else None)
+            hits += list((rows["low"] <= alpha / 3.5) & (alpha / 3.5 <= rows["high"]))
+    assert 0.87 < np.mean(covered[True]) < 0.97 and np.mean(covered[False]) < 0.5
+
+
+def test_a_placebo_dealt_to_whole_speeches_shows_no_effect_in_their_passages():
+    speeches = tmlib.datasets.state_of_the_union().groupby("year")["text"].agg(" ".join)[::2]
+    corpus = tmlib.prepare(speeches, split=True)
+    model, rng = tmlib.LDA(8, n_iter=40, random_state=0).fit(corpus), np.random.default_rng(0)
+    overall, missed = model.doc_topic_.mean(axis=0), []
+    for _ in range(30):
+        rows = model.prevalence(rng.integers(4, size=len(speeches))[corpus.sources])
+        missed += list(
+            (rows["low"] > overall[rows["topic"]]) | (rows["high"] < overall[rows["topic"]])
+        )
+    assert np.mean(missed) < 0.1

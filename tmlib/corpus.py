@@ -248,6 +248,13 @@ class Corpus:
         """Whether the terms have words, and not just numbers."""
         return self._terms is not None
 
+    @property
+    def sources(self) -> NDArray[np.int64] | None:
+        """The row of the text that each document is a passage of, or None if no text was cut."""
+        if self.metadata is None or "source_row" not in self.metadata:
+            return None
+        return self.metadata["source_row"].to_numpy() if self.recipe and self.recipe.split else None
+
     @cached_property
     def vocabulary(self) -> list[str]:
         """The word for each term id, or "0", "1", ... if there are none."""

@@ -49,11 +49,17 @@ def as_column(by: Any, n_docs: int, metadata: pd.DataFrame | None = None) -> pd.
 
 
 def table(
-    theta: Floats, by: pd.Series | None = None, level: float = 0.9, doubt: Doubt | None = None
+    theta: Floats,
+    by: pd.Series | None = None,
+    level: float = 0.9,
+    doubt: Doubt | None = None,
+    sources: Integers | None = None,
 ) -> pd.DataFrame:
     """Make the table that `LDA.prevalence` describes, from D x K proportions.
 
-    Without any `doubt`, the intervals take the proportions to be known.
+    Without any `doubt`, the intervals take the proportions to be known. `sources` has the text
+    that each document is a passage of. The texts are then the independent units, unless each group
+    is one text, when it is those very texts that are compared.
     """
     if not 0 < checks.number("level", level, -np.inf, np.inf) < 1:
         raise ValueError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
@@ -65,7 +71,12 @@ def table(
         return pd.DataFrame(rows, copy=False).groupby(groups).mean().to_numpy()
 
     estimate = means(theta)
-    low, high = _interval(estimate, means(theta**2), sizes, level, doubt.variance if doubt else 0)
+    if sources is None or pd.Series(sources).groupby(groups).nunique().max() == 1:
+        squares, n_units = means(theta**2), sizes
+    else:
+        variance, n_units = _between_texts(theta - estimate[groups], groups, sources)
+        squares = estimate**2 + variance
+    low, high = _interval(estimate, squares, n_units, level, doubt.variance if doubt else 0)
     if doubt:  # reach from no correction of the prior's pull to the whole of it
         centre, kept = means(doubt.centre), means(doubt.kept).clip(TINY)
         low = np.minimum(low, centre + (low - centre) / kept)
@@ -104,8 +115,20 @@ def doubt(theta: Floats, doc_lengths: Integers, alpha: Floats, phi: Floats) -> D
     return Doubt(prior / total, kept, (inflation - 1) * theta.var(axis=0) / len(theta))
 
 
+def _between_texts(errors: Floats, groups: Integers, sources: Integers) -> tuple[Floats, Floats]:
+    """Give the variance of each group's texts, and how many texts of one length they are worth.
+
+    A text of n passages has weight n in the group's mean, and so n squared in the mean's variance.
+    """
+    by_text = pd.DataFrame(errors).groupby([groups, sources])
+    lengths = by_text.size()
+    weights = (lengths**2).groupby(level=0).sum().to_numpy()[:, None]
+    variance = (by_text.sum() ** 2).groupby(level=0).sum().to_numpy() / weights
+    return variance, np.bincount(groups)[:, None] ** 2 / weights
+
+
 def _interval(
-    mean: Floats, squares: Floats, sizes: Integers, level: float, more_variance: Floats | float
+    mean: Floats, squares: Floats, sizes: Any, level: float, more_variance: Floats | float
 ) -> Floats:
     """Give both ends of an interval for the mean of values from 0 to 1, however few or skewed.
 

@@ -245,8 +245,8 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
         The interval is for the mean of the true proportions in the population that a group's
         documents come from. It is approximate, and errs on the wide side in small groups. It
         allows for the prior's pull on short documents, so it reaches further on the side away from
-        the prior mean. It takes the documents as independent, which passages of one speech are
-        not, and does not allow for another seed finding other topics.
+        the prior mean. It takes the documents as independent or, for the passages that
+        `prepare` cut, their texts. It does not allow for another seed finding other topics.
 
         Parameters
         ----------
@@ -267,11 +267,11 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
             raise ValueError("This model was saved small, without its documents' proportions.")
         with turns(self).looking():
             theta, (phi, alpha) = self.doc_topic_, self._topics()
+        corpus = vars(self).get("corpus_")
         if by is not None:
-            metadata = self.corpus_.metadata if hasattr(self, "corpus_") else None
-            by = prevalence.as_column(by, len(theta), metadata)
+            by = prevalence.as_column(by, len(theta), corpus and corpus.metadata)
         doubt = prevalence.doubt(theta, self.doc_lengths_, alpha, phi)
-        return prevalence.table(theta, by, level, doubt)
+        return prevalence.table(theta, by, level, doubt, corpus and corpus.sources)
 
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:

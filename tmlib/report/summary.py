@@ -35,8 +35,7 @@ def is_small(model: Any) -> bool:
 
 def is_split(corpus: Corpus) -> bool:
     """Whether the documents are passages, whose metadata say where they come from."""
-    has_places = corpus.metadata is not None and {"source_row", "passage"} <= set(corpus.metadata)
-    return has_places and bool(corpus.recipe and corpus.recipe.split)
+    return corpus.sources is not None
 
 
 def is_of_text(model: Any) -> bool:

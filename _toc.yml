@@ -34,6 +34,7 @@ parts:
       - file: chapters/formats
       - file: chapters/model-files
       - file: chapters/cluster
+      - file: chapters/adding-a-model
       - file: chapters/api
         sections:
           - file: chapters/api-lda

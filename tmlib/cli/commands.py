@@ -233,8 +233,8 @@ def evaluate(
     from tmlib.report import summary
 
     model = model_files.load(model_file)
-    origin, is_supervised = summary.source(model), hasattr(model, "coef_")
-    if response is not None and isinstance(model, tmlib.LabeledLDA):
+    origin, is_supervised = summary.source(model), model.has_coefficients
+    if response is not None and model.has_labels:
         raise ValueError("This command cannot score lists of labels. In Python, call score.")
     if response is not None and not is_supervised:
         raise ValueError(f"{model_file} was fitted without --response, so it predicts nothing.")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import typer
+from sklearn.base import is_classifier, is_regressor
 
 import tmlib
 from tmlib import formats
@@ -25,7 +26,7 @@ def print_topics(model: Any, n_words: int = 10, rank: str = "probability") -> No
         columns["name"] = names
     if not summary.is_small(model):
         columns["prevalence"] = [f"{mean:.1%}" for mean in model.prevalence()["estimate"]]
-    if np.ndim(getattr(model, "coef_", 0)) == 1:
+    if model.has_coefficients and model.coef_.ndim == 1:
         columns["coefficient"] = summary.figures(model.coef_)
     rows = pd.DataFrame(columns).to_string(index=False).splitlines()
     for row, words in zip(rows, [["words"], *model.top_words(n_words, by=rank)], strict=True):
@@ -35,7 +36,7 @@ def print_topics(model: Any, n_words: int = 10, rank: str = "probability") -> No
 def write_topics(model: Any, n_words: int, out: Path) -> None:
     """Write the model's `topic_table`, with each topic's coefficient if it has just one."""
     table = model.topic_table(n_words).reset_index().astype({"topic": str, "name": str})
-    if np.ndim(getattr(model, "coef_", 0)) == 1:
+    if model.has_coefficients and model.coef_.ndim == 1:
         table["coefficient"] = model.coef_
     write_csv(table, out)
 
@@ -47,12 +48,12 @@ def by_document(model: Any, corpus: tmlib.Corpus, proportions: Floats) -> pd.Dat
         results.columns = pd.Index(
             [f"topic_{k}" + f"_{name}" * bool(name) for k, name in enumerate(names)]
         )
-    if isinstance(model, tmlib.SLDAClassifier):
+    if is_classifier(model):
         names = [f"probability_{label}" for label in as_text(pd.Series(model.classes_))]
         chances = pd.DataFrame(model.predict_proba(corpus), columns=names)
         likeliest = as_text(pd.Series(model.classes_[chances.to_numpy().argmax(axis=1)]))
         results = pd.concat([results, likeliest.rename("predicted"), chances], axis=1)
-    elif isinstance(model, tmlib.SLDA):
+    elif is_regressor(model):
         for name, values in zip(
             ["predicted", "predicted_sd"], model.predict(corpus, True), strict=True
         ):
@@ -65,7 +66,7 @@ def prediction_scores(
     model: Any, corpus: tmlib.Corpus, table: pd.DataFrame, name: str, decimal: str | None
 ) -> dict[str, Any]:
     """Compare a supervised model's predictions with the column `name`."""
-    if isinstance(model, tmlib.SLDA):
+    if is_regressor(model):
         y = formats.column_as_numbers(table, name, decimal=decimal)
         known = y[~np.isnan(y)]
         # R squared compares errors with the spread of the true values, so it needs some.

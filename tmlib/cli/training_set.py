@@ -38,7 +38,7 @@ def proportions(model: Any, data: Documents, corpus: Corpus) -> Floats:
             f"The model was fitted to {np.sum(~is_new):,} of these documents. They get their "
             "fitted proportions."
             + " Their predictions are no test of the model."
-            * hasattr(model, "coef_")
+            * model.has_coefficients
         )
     return table
 

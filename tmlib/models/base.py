@@ -82,6 +82,8 @@ class Model(BaseEstimator, Registered):
 
     # What a family can do. Whether it classifies or regresses is in scikit-learn's tags.
     has_topics: ClassVar[bool] = False
+    has_coefficients: ClassVar[bool] = False
+    has_labels: ClassVar[bool] = False  # that say which topics a document may use
     reads_text: ClassVar[bool] = False
     is_sampled: ClassVar[bool] = False
 

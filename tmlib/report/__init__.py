@@ -66,7 +66,6 @@ def write(
     if by is not None:
         column = as_column(by, len(model.corpus_), model.corpus_.metadata)
         by = comparison.prevalence_by(model, column, any(column.name == c.name for c in shown))
-    is_sampled = hasattr(model, "burn_in_")
     words, own_words = model.top_words(10), model.top_words(8, by="frex")
     page = {
         "model": model,
@@ -82,11 +81,11 @@ def write(
         "names": summary.topic_names(model),
         "own_words": own_words,
         "index": summary.word_index(model, set().union(*words, *own_words)),
-        "panels": summary.coefficients(model) if hasattr(model, "coef_") else [],
+        "panels": summary.coefficients(model) if model.has_coefficients else [],
         "is_full": not summary.is_small(model),
-        "is_sampled": is_sampled,
+        "is_sampled": model.is_sampled,
         "is_streamed": summary.is_streamed(model),
-        "is_unfinished": summary.is_unfinished(model),
+        "planned": summary.planned_sweeps(model),
     }
     if page["is_full"]:
         table = model.topic_table()
@@ -95,7 +94,7 @@ def write(
             "coherence": table["coherence"].to_numpy(),
             "documents": summary.typical_documents(model, 3, shown),
             "convergence": summary.convergence(model),
-            "trace": model.log_joint_ if is_sampled else model.elbo_,
+            "trace": model.log_joint_ if model.is_sampled else model.elbo_,
         }
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("tmlib.report", ""),

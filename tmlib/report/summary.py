@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
 
 from tmlib import diagnostics, evaluate
 from tmlib.corpus import Corpus
 from tmlib.dirichlet import Floats, Integers
 from tmlib.evaluate.ranking import first_distinct, largest
-from tmlib.families.admixture.model import Admixture
-from tmlib.families.variational import VariationalLDA
 from tmlib.formats.columns import name_key
-from tmlib.models.topics import Topics
+from tmlib.models.base import Model
 from tmlib.report.groups import MIN_DOCS, as_text
 
 EXCERPT_LENGTH = 400
@@ -40,19 +39,21 @@ def is_split(corpus: Corpus) -> bool:
 
 def is_of_text(model: Any) -> bool:
     """Whether the model is one of documents, and not of genotypes or a network."""
-    return isinstance(model, Topics) and not isinstance(model, Admixture)
+    return isinstance(model, Model) and model.reads_text
 
 
 def is_streamed(model: Any) -> bool:
     """Whether a full model comes from `partial_fit`, which updates it but counts no sweeps."""
-    if not isinstance(model, VariationalLDA) or is_small(model):
+    if model.is_sampled or is_small(model):
         return False
     return model.n_iter_ == 0 and bool(np.any(model.gamma_ != model.alpha_))
 
 
-def is_unfinished(model: Any) -> bool:
-    """Whether `resume` has sweeps left to run."""
-    return not (is_small(model) or is_streamed(model)) and model.n_iter_ < model.n_iter
+def planned_sweeps(model: Any) -> int | None:
+    """Give the sweep that `resume` would run to, if the fit is unfinished."""
+    if is_small(model) or is_streamed(model) or not model._sweeps_left:
+        return None
+    return model.n_iter_ + model._sweeps_left
 
 
 def texts(model: Any) -> pd.Series | None:
@@ -101,7 +102,7 @@ def coherence(model: Any, reference: Corpus) -> Floats:
 
 def convergence(model: Any) -> str:
     """Say whether the log joint's halves after burn-in look alike, or how far a bound moved."""
-    if isinstance(model, VariationalLDA):
+    if not model.is_sampled:
         if model.n_iter_ < 2:
             return "Too few sweeps are recorded to tell whether the fit has settled."
         change = model.elbo_.diff().iloc[-1] / model.corpus_.n_tokens
@@ -163,7 +164,7 @@ def coefficients(model: Any) -> list[dict[str, Any]]:
     """
     samples = model.coef_samples_.reshape(len(model.coef_samples_), -1, len(model.topic_word_))
     names = [f"Response {f}" for f in range(samples.shape[1])]
-    if hasattr(model, "classes_") and len(names) > 1:  # only differences between classes matter
+    if is_classifier(model) and len(names) > 1:  # only differences between classes matter
         samples, names = samples - samples.mean(axis=1, keepdims=True), list(model.classes_)
     panels, mixture = [], share_of_tokens(model)
     for name, draws in zip(names, samples.swapaxes(0, 1), strict=True):

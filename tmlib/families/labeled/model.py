@@ -62,6 +62,7 @@ class LabeledLDA(GridModel):
 
     n_background: int = 0
 
+    has_labels: ClassVar[bool] = True
     _auto_alpha: ClassVar[float] = 1.0
 
     @fits

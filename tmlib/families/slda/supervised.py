@@ -24,6 +24,7 @@ class SupervisedModel(GridModel):
     coef_prior_mean: ArrayLike = "auto"
     coef_prior_var: ArrayLike = "auto"
 
+    has_coefficients: ClassVar[bool] = True
     _auto_alpha: ClassVar[float] = 1.0
     _response_shape = Fitted()  # () for a single response, else (F,)
 

@@ -32,6 +32,7 @@ parts:
       - file: chapters/own-corpus
       - file: chapters/command-line
       - file: chapters/formats
+      - file: chapters/languages
       - file: chapters/model-files
       - file: chapters/cluster
       - file: chapters/adding-a-model

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 LDA_SUITES = "sweeps", "scale", "cluster", "quality", "operations", "footprint", "reading"
 SUITES = (
     *LDA_SUITES,
+    "stop_lists",
     "preparing",
     "supervised",
     "labeled",

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from tmlib import Corpus, datasets, read_corpus
 
@@ -31,7 +32,7 @@ def sentences() -> Corpus:
     """Give short texts: the State of the Union, sentence by sentence."""
     passages = datasets.state_of_the_union()["text"]
     texts = [sentence for text in passages for sentence in re.split(r"(?<=[.;?!])\s+", text)]
-    counts = Corpus.from_texts(texts, stop_words="english", min_df=3).to_counts()
+    counts = Corpus.from_texts(texts, stop_words=ENGLISH_STOP_WORDS, min_df=3).to_counts()
     return Corpus.from_counts(counts[counts.sum(axis=1) > 0])
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfTransformer
 from sklearn.metrics import label_ranking_average_precision_score, roc_auc_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
@@ -69,7 +69,7 @@ def fit_svm(train: Corpus, labels: Labels) -> Fitted:
 def run() -> pd.DataFrame:
     stories = pd.read_csv(corpora.data_file("reuters/reuters.csv"))
     is_test, labels = stories["split"] == "test", stories["labels"].str.split()
-    read = partial(Corpus.from_texts, stop_words="english")
+    read = partial(Corpus.from_texts, stop_words=ENGLISH_STOP_WORDS)
     train = read(stories["text"][~is_test], min_df=3)
     with warnings.catch_warnings(action="ignore"):  # about the words that training lacks
         test = read(stories["text"][is_test], vocabulary=train.vocabulary)

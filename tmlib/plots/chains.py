@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from tmlib.models.several import Chains
+from tmlib.plots.fonts import with_glyphs
 from tmlib.plots.inputs import choose_topics
 from tmlib.plots.style import COLOURS, GREY, INK, WIDTH
 
@@ -61,7 +62,7 @@ def traces(
     ax.ticklabel_format(axis="y", useOffset=False, style="plain")
     if isinstance(series, Mapping):
         ax.legend()
-    return ax
+    return with_glyphs(ax)
 
 
 def stability(
@@ -100,4 +101,4 @@ def stability(
         ax.plot(similarity[chosen], rows, "o", color=INK, markersize=3, clip_on=False)
     ax.set_yticks(rows, [f"{k}: {' '.join(words[k])}" for k in chosen], parse_math=False)
     ax.set(xlim=(0, 1), ylim=(len(chosen) - 0.4, -0.6), xlabel="probability shared with its match")
-    return ax
+    return with_glyphs(ax)

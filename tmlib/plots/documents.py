@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from tmlib.plots.fonts import with_glyphs
 from tmlib.plots.inputs import as_proportions, choose_topics
 from tmlib.plots.style import COLOURS, GREY
 from tmlib.prevalence import as_column
@@ -63,7 +64,7 @@ def mixtures(doc_topic: ArrayLike, *, topics: Topics = None, ax: Axes | None = N
     ax.set(xlabel="document", ylabel="proportion", xlim=(edges[0], edges[-1]), ylim=(0, 1))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     _legend(ax, areas[::-1], labels[::-1])
-    return ax
+    return with_glyphs(ax)
 
 
 def prevalence(doc_topic: Any, by: Any, *, topics: Topics = None, ax: Axes | None = None) -> Axes:
@@ -127,7 +128,7 @@ def prevalence(doc_topic: Any, by: Any, *, topics: Topics = None, ax: Axes | Non
     ax.set(ylabel="prevalence", ylim=(0, 1.05 * top_of_scale(large) or 1))
     ax.set_xlabel(_caption(column, groups, unit, has_axis), parse_math=False)
     _legend(ax, lines, _labels(chosen, topics))
-    return ax
+    return with_glyphs(ax)
 
 
 def _draw_topic(ax: Axes, points: pd.DataFrame, line: int, has_axis: bool) -> Artist:

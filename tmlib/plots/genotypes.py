@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from tmlib.plots.documents import mixtures
+from tmlib.plots.fonts import with_glyphs
 from tmlib.plots.inputs import as_proportions
 from tmlib.plots.style import WIDTH
 
@@ -55,4 +56,4 @@ def ancestry(
     ax.set(xlabel="individual" if by is None else "", ylabel="ancestry")
     if legend := ax.get_legend():
         legend.set_title("population")
-    return ax
+    return with_glyphs(ax)

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from tmlib.plots.fonts import with_glyphs
 from tmlib.plots.inputs import as_rows
 
 
@@ -39,4 +40,4 @@ def topic_sizes(sizes: ArrayLike | Mapping[str, ArrayLike], *, ax: Axes | None =
     if isinstance(sizes, Mapping):
         for text in ax.legend(lines, map(str, rows)).get_texts():
             text.set_parse_math(False)
-    return ax
+    return with_glyphs(ax)

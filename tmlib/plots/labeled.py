@@ -1,10 +1,13 @@
 """A picture of which words earn which label."""
 
+from unicodedata import east_asian_width
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from tmlib.plots.fonts import with_glyphs
 from tmlib.plots.inputs import as_proportions
 from tmlib.plots.style import COLOURS, GREY, WIDTH
 
@@ -39,7 +42,7 @@ def credit(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         layers.append(("the rest", shares[:, pooled].sum(axis=1), GREY))
 
     words = [str(word) for word in table.index.get_level_values(-1)]
-    widths, places, column, line = np.array([max(len(word), 3) for word in words]), [], 0, 0
+    widths, places, column, line = np.array([max(_columns(word), 3) for word in words]), [], 0, 0
     for width in widths:
         if column and column + width > LINE:
             column, line = 0, line + 1
@@ -58,4 +61,9 @@ def credit(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     names = [name for name, _, _ in layers]
     legend = ax.legend(bars, names, ncols=4, loc="upper left", bbox_to_anchor=(0, 0), borderpad=0)
     plt.setp(legend.get_texts(), parse_math=False)
-    return ax
+    return with_glyphs(ax)
+
+
+def _columns(word: str) -> int:
+    """A Chinese, Japanese or Korean character is as wide as two letters."""
+    return sum(1 + (east_asian_width(letter) == "W") for letter in word)

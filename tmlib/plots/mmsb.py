@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from tmlib.plots.fonts import with_glyphs
 from tmlib.plots.style import GREY, INK, WIDTH
 
 MAX_NAMES = 40
@@ -54,4 +55,4 @@ def blocks(model: Any) -> Figure:
     probs.set(anchor="N", title="blocks", xlabel="to group", ylabel="from group")
     for axis in shares.xaxis, probs.xaxis, probs.yaxis:
         axis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
-    return fig
+    return with_glyphs(fig)

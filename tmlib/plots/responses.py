@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.stats import norm
 from sklearn.exceptions import NotFittedError
 
+from tmlib.plots.fonts import with_glyphs
 from tmlib.plots.inputs import choose_topics
 from tmlib.plots.style import COLOURS, GREY, INK, WIDTH
 
@@ -68,7 +69,7 @@ def coefficients(
     ax.tick_params(axis="y", length=0)
     ax.grid(axis="y", color=GREY, linewidth=0.4)
     ax.set_axisbelow(True)
-    return ax
+    return with_glyphs(ax)
 
 
 def predictions(
@@ -120,7 +121,7 @@ def predictions(
     ax.plot(ends, ends, color=INK, linewidth=0.8, zorder=3)
     interval = "" if spread is None else f", with {100 * level:g}% interval"
     ax.set(xlabel="actual", ylabel=f"predicted{interval}")
-    return ax
+    return with_glyphs(ax)
 
 
 def _choose_response(model: Any, response: Any) -> tuple[NDArray[np.float64], str]:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 
 from tmlib import checks
+from tmlib.plots.fonts import with_glyphs
 from tmlib.plots.inputs import as_rows, choose_topics
 from tmlib.plots.style import COLOURS, WIDTH
 
@@ -52,7 +53,7 @@ def bars(
         ax.imshow(row.reshape(side, side), cmap="Blues", vmin=0, vmax=rows.max() or 1)
         ax.set(xticks=[], yticks=[], title=str(number) if titles is None else titles[number])
         ax.spines[:].set_visible(True)
-    return figure
+    return with_glyphs(figure)
 
 
 def top_words(
@@ -105,7 +106,7 @@ def top_words(
         ax.tick_params(axis="x", labelsize=8)
         ax.locator_params(axis="x", nbins=2)
     figure.supxlabel("probability in the topic", fontsize="medium")
-    return figure
+    return with_glyphs(figure)
 
 
 def _grid(n_panels: int, n_columns: int, width: float, height: float) -> tuple[Figure, list[Axes]]:

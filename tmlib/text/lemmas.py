@@ -16,8 +16,8 @@ _CODES = {
 def lemma(word: str, languages: Sequence[str]) -> str:
     """Return the dictionary form of a word that is in lower case, also in lower case.
 
-    The languages are tried in order. A word that none of them knows, or that is in capitals,
-    such as "US", comes back as it is.
+    The languages are tried in order. A word that none of them knows comes back as it is, and so
+    does one in capitals or with digits, such as "US" or "1990s".
     """
     lacking = [language for language in languages if language not in _CODES]
     if lacking or not languages:
@@ -32,6 +32,9 @@ def lemma(word: str, languages: Sequence[str]) -> str:
         raise ImportError(
             'Lemmas need the extra `lemmas`. In the project\'s folder, run: pip install ".[lemmas]"'
         ) from error
-    if word.isupper():
+    if word.isupper() or any(map(str.isdigit, word)):
         return word
-    return simplemma.lemmatize(word, tuple(_CODES[language] for language in languages)).lower()
+    # A German noun is known by its capital: "haus" would be taken for a form of "hausen".
+    forms = [(word.capitalize() if name == "german" else word, _CODES[name]) for name in languages]
+    form = next((form for form in forms if simplemma.is_known(*form)), forms[0])
+    return simplemma.lemmatize(*form).replace("İ", "i").lower()

@@ -13,6 +13,9 @@ N_MARKERS = 40  # a language is known by this many of its commonest function wor
 N_CHANCE = 3  # so many may be other languages' words, as German "die", "war" and "hat" are
 MIN_SHARE = 0.004  # of all tokens, for the rest of the markers
 PLAIN_SHARE = 0.05  # or, in a few lines of one language, for all markers but the commonest
+ENGLISH_SHARE = 0.01  # or, in headings and key words, for four English words
+# A corpus of many words uses a third of its own markers, and fewer of a related language's.
+MANY_WORDS, MIN_IN_USE, IN_USE = 2000, 14, 0.002  # the last is a share of the markers' tokens
 
 
 def function_words(language: str) -> frozenset[str]:
@@ -51,14 +54,18 @@ def detect(counts: Mapping[str, int]) -> tuple[str, ...]:
         return sorted(counts.get(word, 0) for word in words if word not in explained)
 
     def is_present(language: str) -> bool:
-        markers = tally(_telling(language)[:N_MARKERS])
-        is_plain = not found and sum(markers[:-1]) > PLAIN_SHARE * n_tokens
-        return is_plain or sum(markers[:-N_CHANCE]) > MIN_SHARE * n_tokens
+        own = tally(_telling(language)[:N_MARKERS])
+        is_common = sum(own[:-N_CHANCE]) > MIN_SHARE * n_tokens
+        if found:
+            return is_common
+        if len(counts) >= MANY_WORDS:
+            return is_common and sum(n > IN_USE * sum(own) for n in own) >= MIN_IN_USE
+        return is_common or sum(own[:-1]) > PLAIN_SHARE * n_tokens
 
     while present := list(filter(is_present, LANGUAGES)):
         found.append(max(present, key=lambda language: sum(tally(_telling(language)))))
         explained.update(_telling(found[-1]))
-    if not found and any(tally(["the", "and", "of", "with"])):  # a line or two of text
+    if not found and sum(tally(["the", "and", "of", "with"])) > ENGLISH_SHARE * n_tokens:
         return ("english",)
     return tuple(found)
 

@@ -85,7 +85,8 @@ def check(language: str, treebank: Path) -> dict[str, object]:
     """Measure what a list removes from a treebank's test file, and how its language is detected."""
     stop_words = stop_word_set(language)
     (test_file,) = treebank.glob("*-test.conllu")
-    rows, counts = [], []
+    rows: list[dict[str, object]] = []
+    counts = []
     for sentence in sentences(test_file):
         tokens = tokens_by_word(sentence)
         counts.append(Counter(token for of_word in tokens for token in of_word))

@@ -19,7 +19,8 @@ MIN_DOCUMENTS, MIN_WORDS = 5, 3
 # Short sentences recur in any prose, so they count only near a document's start or end, and must
 # be in twice as many documents, or in half of all.
 MIN_WORDS_WITHIN, EDGE = 8, 3
-MAX_SHARE_ALONE = 0.1  # a sentence that is often all that a document says is an answer
+# A sentence that is all that a document says, more often than this, is an answer.
+MAX_ALONE_IF_SHORT, MAX_ALONE = 0.1, 0.5
 
 
 class Sentences:
@@ -93,7 +94,8 @@ class Sentences:
         saying_more = self.table["document"][~is_found & (self.table["n_words"] > 0)].unique()
         found = self.table[is_found]
         share_alone = (~found["document"].isin(saying_more)).groupby(found["digest"]).mean()
-        return share_alone.index[share_alone <= MAX_SHARE_ALONE].tolist()
+        most = np.where(is_short[share_alone.index], MAX_ALONE_IF_SHORT, MAX_ALONE)
+        return share_alone.index[share_alone <= most].tolist()
 
     def drop(self, digests: Sequence[int], removed: Removed) -> None:
         """Take these sentences out of the stream, and count them in `removed`."""

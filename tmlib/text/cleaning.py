@@ -16,7 +16,8 @@ LINE_END_HYPHEN = "\u2027"  # may lie within one word or between two, which is d
 # An entity may be escaped more than once, or lack its semicolon.
 _ENTITY = re.compile(r"&(?:amp;)*+(?:#?\w{1,32};|(?:amp|nbsp|quot)\b)|&(?:amp;)++", re.ASCII)
 _ESCAPED_CHARACTER = re.compile(r"\\u(?!0000)([0-9a-f]{4})")
-_ESCAPED_LINE_BREAK = re.compile(r"(\\(?:r\\)?n(?:(?![a-z])|(?<=[.!?n]\\n)))")  # not TeX's \nu
+_TEX_OR_PATH = r"(?:u|e|eq|eg|ot|otin|abla|ewline|oindent)\b|\w++\\(?![nr])"  # \nu, C:\new\file
+_ESCAPED_LINE_BREAK = re.compile(rf"(\\(?:r\\)?n(?!{_TEX_OR_PATH}))")
 _WITHIN_WORDS = "b|i|u|s|em|strong|sub|sup|mark|wbr"
 _BLOCKS = "p|br|hr|div|li|ul|ol|dl|dt|dd|tr|td|th|table|h1|h2|h3|h4|h5|h6|blockquote|pre|title"
 _OTHERS = "a|span|font|img|code|tt|small|big|center|html|head|body|tbody|thead|script|style"

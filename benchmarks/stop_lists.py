@@ -124,9 +124,8 @@ def judged(
 
 
 def run() -> pd.DataFrame:
-    folder = Path(os.environ["TMLIB_DATA"], "treebanks")
-    return pd.DataFrame(
-        check(language, treebank)
-        for language in LANGUAGES
-        for treebank in sorted(folder.glob(f"UD_{language.title()}-*"))
-    )
+    folder = Path(os.environ.get("TMLIB_DATA", ""), "treebanks")
+    found = {name: sorted(folder.glob(f"UD_{name.title()}-*")) for name in LANGUAGES}
+    if missing := [name for name in LANGUAGES if not found[name]]:
+        print(f"Not checked, for want of a treebank in {folder}: {', '.join(missing)}.")
+    return pd.DataFrame(check(name, treebank) for name in LANGUAGES for treebank in found[name])

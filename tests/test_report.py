@@ -228,3 +228,15 @@ def test_a_tiny_topic_whose_top_words_include_unused_terms_gives_no_warning(tmp_
     model = tmlib.HDP(n_iter=10, random_state=0, progress=False).fit(corpus)
     assert "unused" in model.top_words(10)[-1]
     assert "Coherence" in page(model, tmp_path).text
+
+
+def test_an_interrupted_resume_is_unfinished(corpus, tmp_path, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    model = tmlib.LDA(2, n_iter=4, random_state=0).fit(corpus)
+    assert "unfinished" not in page(model, tmp_path).text
+    monkeypatch.setattr("tmlib.models.chain.Chain.step", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        model.resume(5)
+    assert "it stopped after 4 of 9 sweeps" in page(model, tmp_path).text

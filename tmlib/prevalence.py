@@ -19,13 +19,13 @@ TINY = 1e-12  # keeps divisions finite for an empty document, an unused topic or
 class Doubt(NamedTuple):
     """How estimated proportions stand to the true ones.
 
-    Attributes
+    Parameters
     ----------
-    centre : array, D x K
+    centre : ndarray of shape (D, K)
         Each document's prior mean.
-    kept : array, D x K
+    kept : ndarray of shape (D, K)
         The share of the truth's distance from it that an estimate keeps.
-    variance : array of K floats
+    variance : ndarray of shape (K,)
         The variance of an error that all documents share.
     """
 
@@ -55,11 +55,26 @@ def table(
     doubt: Doubt | None = None,
     sources: Integers | None = None,
 ) -> pd.DataFrame:
-    """Make the table that `LDA.prevalence` describes, from D x K proportions.
+    """Make the table that `LDA.prevalence` describes.
 
-    Without any `doubt`, the intervals take the proportions to be known. `sources` has the text
-    that each document is a passage of. The texts are then the independent units, unless each group
-    is one text, when it is those very texts that are compared.
+    Parameters
+    ----------
+    theta : ndarray of shape (D, K)
+        The documents' proportions.
+    by : Series of length D, optional
+        Each document's group.
+    level : float
+        The share of such intervals that should cover the truth.
+    doubt : Doubt, optional
+        Without it, the intervals take the proportions to be known.
+    sources : ndarray of int of shape (D,), optional
+        The text that each document is a passage of. The texts are then the independent units,
+        unless each group is one text, when it is those very texts that are compared.
+
+    Returns
+    -------
+    DataFrame
+        A row for each topic and group, with `estimate`, `low`, `high` and `n_docs`.
     """
     if not 0 < checks.number("level", level, -np.inf, np.inf) < 1:
         raise ValueError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
@@ -103,6 +118,22 @@ def doubt(theta: Floats, doc_lengths: Integers, alpha: Floats, phi: Floats) -> D
     The topics are learned from the same tokens, and an error in them moves all documents together.
     The allowance for that is a rule of thumb, checked by simulation: it divides the variance of the
     corpus's mean by both shares.
+
+    Parameters
+    ----------
+    theta : ndarray of shape (D, K)
+        The documents' estimated proportions.
+    doc_lengths : ndarray of int of shape (D,)
+        Their numbers of tokens.
+    alpha : ndarray of shape (K,)
+        The prior on proportions.
+    phi : ndarray of shape (K, V)
+        The topics.
+
+    Returns
+    -------
+    Doubt
+        What `table` needs to widen its intervals.
     """
     mean = theta.mean(axis=0)
     agreement = mean * (phi**2 @ (1 / (mean @ phi)))  # the mean of p(k | word) over k's tokens

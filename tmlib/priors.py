@@ -13,19 +13,51 @@ from scipy.special import digamma
 from tmlib.dirichlet import Floats
 from tmlib.kernels.histograms import Tally, tally
 
+__all__ = ["learn_alpha", "learn_beta"]
+
 SHAPE, RATE = 1.1, 1.0
 TOLERANCE, MAX_STEPS = 1e-6, 10_000
 LEARN_STEPS = 20  # that a chain takes each time it updates a prior
 
 
 def learn_alpha(n_dk: NDArray[Any], alpha: Floats, max_steps: int = MAX_STEPS) -> Floats:
-    """Find the likeliest alpha, with a value for each topic, starting from the one given."""
+    """Find the likeliest alpha, with a value for each topic.
+
+    Parameters
+    ----------
+    n_dk : ndarray of int of shape (D, K)
+        Each document's tokens in each topic.
+    alpha : ndarray of shape (K,)
+        The positive values to start from.
+    max_steps : int
+        The most updates to make. They end sooner once no value moves by a millionth of itself.
+
+    Returns
+    -------
+    ndarray of shape (K,)
+        The values reached.
+    """
     n_dk = _as_counts("n_dk", n_dk)
     return climb(tally(n_dk), tally(n_dk.sum(axis=1, keepdims=True)), alpha, 1, max_steps)
 
 
 def learn_beta(n_kv: NDArray[Any], beta: float, max_steps: int = MAX_STEPS) -> float:
-    """Find the likeliest symmetric beta, starting from the one given."""
+    """Find the likeliest symmetric beta.
+
+    Parameters
+    ----------
+    n_kv : ndarray of int of shape (K, V)
+        Each topic's tokens of each term.
+    beta : float
+        The positive value to start from.
+    max_steps : int
+        As in `learn_alpha`.
+
+    Returns
+    -------
+    float
+        The value reached, for each term and not as a total.
+    """
     n_kv = _as_counts("n_kv", n_kv)
     counts, totals = tally(n_kv.reshape(-1, 1)), tally(n_kv.sum(axis=1, keepdims=True))
     return float(climb(counts, totals, np.array([beta]), n_kv.shape[1], max_steps)[0])

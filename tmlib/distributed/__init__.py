@@ -3,8 +3,3 @@
 `partitions` reads documents on the workers, a `shard` is one worker's part of the chain, the `ring`
 passes the terms' counts from shard to shard, `sampler` is the caller's part, and `cluster` runs it.
 """
-
-from tmlib.distributed.cluster import Cluster
-from tmlib.distributed.predict import by_partition
-
-__all__ = ["Cluster", "by_partition"]

@@ -42,7 +42,7 @@ class GridModel(Sampled, Topics):
         """Give a Corpus, or the outline of one that stays on the workers, and any cluster."""
         if client is None:
             return checks.training_corpus(X), None
-        from tmlib.distributed import Cluster
+        from tmlib.distributed.cluster import Cluster
 
         cluster = Cluster(client, X)
         return cluster.corpus, cluster

@@ -329,7 +329,7 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
 
     def _by_partition(self, client: Any, X: Any, method: str, *arguments: Any) -> Any:
         """Call a method on the workers, with a copy of the model that holds no documents."""
-        from tmlib.distributed import by_partition
+        from tmlib.distributed.predict import by_partition
 
         check_is_fitted(self)
         small = type(self)(**self.get_params() | {"n_jobs": 1})  # a worker's thread is one task's

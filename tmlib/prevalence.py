@@ -87,7 +87,7 @@ def table(
 
     estimate = means(theta)
     if sources is None or pd.Series(sources).groupby(groups).nunique().max() == 1:
-        squares, n_units = means(theta**2), sizes
+        squares, n_units = means(theta**2), sizes.astype(float)
     else:
         variance, n_units = _between_texts(theta - estimate[groups], groups, sources)
         squares = estimate**2 + variance

@@ -116,11 +116,11 @@ def test_a_bad_table_never_reaches_the_kernel(table):
 def test_a_subclass_with_a_setting_of_its_own_saves_and_loads(case, path):
     @family
     class Noted(case.kind):
-        note: str = ""
+        kind: str = ""
 
-    model = case.run(Noted(note="mine", n_iter=3, **case.settings))
+    model = case.run(Noted(kind="mine", n_iter=3, **case.settings))
     model.save(path)
-    assert type(loaded := load(path)) is Noted and loaded.note == "mine"
+    assert type(loaded := load(path)) is Noted and loaded.kind == "mine"
     assert_same_fit(loaded.resume(2), model.resume(2))
 
 

@@ -55,10 +55,10 @@ class Cluster:
         response: Any,
     ) -> Snapshot:
         """Give the state in which this kind of sampler would start on one machine."""
-        _check_supported(kind.kind, alpha, beta, response and response.kind)
+        _check_supported(kind.saved_name, alpha, beta, response and response.saved_name)
 
         def work() -> Snapshot:
-            ring, parts = self._lay_out(kind.kind, n_blocks), deepcopy((alpha, beta, rng))
+            ring, parts = self._lay_out(kind.saved_name, n_blocks), deepcopy((alpha, beta, rng))
             self.started = sampler = ClusterSampler(ring, *parts, start, deepcopy(response))
             return self._pause(sampler, {}, deepcopy(sampler.state()))
 
@@ -162,6 +162,6 @@ class Cluster:
 
 def _check_supported(kind: str, alpha: Any, beta: Any, response: str | None) -> None:
     """The shards take any term prior without groups, but only the plain prior on documents."""
-    is_plain = kind in SHARDS and alpha.kind == "DocumentPrior" and not beta.has_groups
+    is_plain = kind in SHARDS and alpha.saved_name == "DocumentPrior" and not beta.has_groups
     if not is_plain or response not in (None, "Regression"):
         raise ValueError("A cluster runs only SLDA, and LDA without term_groups.")

@@ -81,7 +81,7 @@ class ClusterSampler(GridSampler):
 
     def state(self) -> dict[str, Any]:
         """Give one machine's state, but for the assignments."""
-        return self._fetch_terms().state() | super().state() | {"kind": self.terms.kind}
+        return self._fetch_terms().state() | super().state() | {"kind": self.terms.saved_name}
 
     def restore(self, state: dict[str, Any]) -> None:
         """Undo `state`."""
@@ -119,7 +119,7 @@ class RegressionOnCluster(Regression):
 
     def state(self) -> dict[str, Any]:
         """Give one machine's state."""
-        return super().state() | {"kind": Regression.kind}
+        return super().state() | {"kind": Regression.saved_name}
 
     def _observe(self, sampler: Any) -> NDArray[np.bool_]:
         ring, known = sampler.ring, observed(self.y, sampler.ring.doc_lengths)

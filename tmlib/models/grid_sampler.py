@@ -155,7 +155,7 @@ class GridSampler(Sampler, Registered):
     def state(self) -> dict[str, Any]:
         """Add the factors, the assignments, and the draws that the current sweep holds fixed."""
         return super().state() | {
-            "kind": self.kind,
+            "kind": self.saved_name,
             "doc_prior": self.doc_prior.state(),
             "term_prior": self.term_prior.state(),
             "response": self.response and self.response.state_in(self),

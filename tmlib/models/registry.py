@@ -6,19 +6,19 @@ _CLASSES: dict[str, Any] = {}
 
 
 class Registered:
-    """Every subclass is known by its `kind`. Renaming one of tmlib's needs a migration."""
+    """Every subclass is known by its `saved_name`. Renaming one of tmlib's needs a migration."""
 
-    kind: ClassVar[str]
+    saved_name: ClassVar[str]
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         is_ours = cls.__module__.startswith("tmlib.")  # nobody else's may take the place of ours
-        cls.kind = cls.__name__ if is_ours else f"user.{cls.__name__}"
-        _CLASSES[cls.kind] = cls
+        cls.saved_name = cls.__name__ if is_ours else f"user.{cls.__name__}"
+        _CLASSES[cls.saved_name] = cls
 
     @classmethod
     def named(cls, kind: str) -> type[Self]:
-        """Give the latest subclass to be defined with this `kind`."""
+        """Give the latest subclass to be defined with this `saved_name`."""
         found = _CLASSES.get(kind) or _CLASSES.get(f"user.{kind}")
         if found is None or not issubclass(found, cls):
             raise UnknownKind(kind)

@@ -112,7 +112,9 @@ class Factor(Registered):
 
     def state(self) -> dict[str, Any]:
         """Give the fields, and the name of the class."""
-        return {"kind": self.kind} | {each.name: getattr(self, each.name) for each in fields(self)}
+        return {"kind": self.saved_name} | {
+            each.name: getattr(self, each.name) for each in fields(self)
+        }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:

@@ -19,7 +19,7 @@ def header(model: Any) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "version": VERSION,
-        "model": model.kind,
+        "model": model.saved_name,
         "settings": {name: _setting(value) for name, value in model.get_params().items()},
     }
 

@@ -276,8 +276,8 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:
         """The vocabulary, as scikit-learn names it; absent if the terms had only numbers."""
-        if not self._has_words:
-            raise AttributeError("This model was fitted to terms that have no names.")
+        if not (self._has_words and self.reads_text):
+            raise AttributeError("This model was not fitted to a table of words.")
         return np.array(self.vocabulary_, dtype=object)
 
     @property

@@ -145,8 +145,8 @@ def test_ctrl_c_in_mid_sweep_leaves_a_checkpoint_that_resumes_exactly(monkeypatc
 @pytest.mark.parametrize(
     ("keys", "value"),
     [
-        (["links"], np.full((20, 20), 2, np.int8)),
-        (["links"], np.zeros((30, 30), np.int8)),
+        (["chain", "sampler", "links"], np.full((20, 20), 2, np.int8)),
+        (["chain", "sampler", "links"], np.zeros((30, 30), np.int8)),
         (["chain", "sampler", "roles"], np.full((20, 20, 2), 3, np.uint8)),
         (["chain", "sampler", "roles"], [0]),
         (["chain", "sampler", "block_prior"], np.ones((2, 3, 2))),

@@ -38,7 +38,8 @@ _MARKUP = re.compile(
 _IN_PATH = r'[^\s<>"\[\]\0.,;:!?)\u2e80-\uffef]'
 PATH = rf"(?:[.,;:!?)]*+{_IN_PATH}++)*+"
 _ADDRESS = re.compile(rf"(https?://(?:\.?[\w-]){{0,80}}){PATH}", re.ASCII)
-_ADDRESS_STUB = re.compile(r"(htt(?<!\w...)(?:ps?)?):?/?(?=…|\.\.\.|\s*+\0|\s++(?:http|[#@]))")
+# What is left of an address that was cut off or masked, but not "the http protocol".
+_ADDRESS_STUB = re.compile(r"(htt(?<![\w.]...)(?:ps?+|(?=…)))(?!\w|://|[ -](?!http)[a-z]):?/?")
 _RETWEET = re.compile(r"(RT)(?<!\w..)(?=:? @\w)")
 _SOFT_HYPHEN = re.compile(r"\xad\s*+")
 _HYPHEN = re.compile(

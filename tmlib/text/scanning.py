@@ -39,7 +39,7 @@ _ADDRESS = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
-_HEBREW_QUOTE = re.compile(r'"(?<=[א-ת].)(?=[א-ת](?![א-ת]))')  # within an abbreviation
+_HEBREW_QUOTE = re.compile(r'["“”](?<=[א-ת].)(?=[א-ת](?![א-ת]))')  # within an abbreviation
 _HANDLE = re.compile(r"((?<![A-Za-z0-9])(?:@|/u/|^u/)[\w\xc0-\u024f]++(?:@[\w.-]++)?)", re.ASCII)
 
 
@@ -67,10 +67,10 @@ def scan(cleaned: Iterable[list[str]], steps: Collection[str], removed: Removed)
 
 def tokens_of(text: str) -> list[str]:
     """Find the words and punctuation in a standardised text."""
-    if '"' in text:
+    if not text.isascii():
         text = _HEBREW_QUOTE.sub("\u05f4", text)
-    if not text.isascii() and segments.is_unspaced(text):
-        text = " ".join(segments.segment(text))
+        if segments.is_unspaced(text):
+            text = " ".join(segments.segment(text))
     return _TOKEN.findall(text)
 
 

@@ -159,7 +159,7 @@ def _between_texts(errors: Floats, groups: Integers, sources: Integers) -> tuple
 
 
 def _interval(
-    mean: Floats, squares: Floats, sizes: Any, level: float, more_variance: Floats | float
+    mean: Floats, squares: Floats, sizes: Floats, level: float, more_variance: Floats | float
 ) -> Floats:
     """Give both ends of an interval for the mean of values from 0 to 1, however few or skewed.
 

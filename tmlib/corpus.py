@@ -35,9 +35,9 @@ class Corpus:
 
     Parameters
     ----------
-    words : array of int
+    words : array-like of int of shape (N,)
         The term id of every token, document after document.
-    offsets : array of int
+    offsets : array-like of int of shape (D + 1,)
         Document `d` is `words[offsets[d]:offsets[d + 1]]`.
     vocabulary : sequence of str, or int
         The word for each term id, or just the number of terms if they have no words.
@@ -53,6 +53,15 @@ class Corpus:
         `why` and `count`. It is not saved with a model.
     n_copies : int or None
         How many documents `tmlib.prepare` found to repeat an earlier one. They are kept.
+
+    Examples
+    --------
+    >>> from tmlib import Corpus
+    >>> corpus = Corpus.from_texts(["Ships sail, ships sink.", "Sail!"])
+    >>> corpus.vocabulary
+    ['sail', 'ships', 'sink']
+    >>> corpus.to_counts().toarray().tolist()
+    [[1, 2, 1], [1, 0, 0]]
     """
 
     def __init__(
@@ -118,6 +127,11 @@ class Corpus:
             The default is `tmlib.text.tokenize`.
         metadata : DataFrame, optional
             A row for each document.
+
+        Returns
+        -------
+        Corpus
+            Its `recipe` lets a model read new texts in the same way.
         """
         stop_set = text.stop_word_set(stop_words)
         if tokenizer is None:
@@ -148,8 +162,19 @@ class Corpus:
     ) -> Corpus:
         """Take one list of words a document, exactly as they are spelt and in their order.
 
-        Tokens outside a given `vocabulary` are dropped with a warning. By default the vocabulary
-        is the terms found, sorted.
+        Parameters
+        ----------
+        token_lists : iterable of lists of str
+            The documents.
+        vocabulary : sequence of str, optional
+            Other tokens are dropped with a warning. By default it is the terms found, sorted.
+        metadata : DataFrame, optional
+            A row for each document.
+
+        Returns
+        -------
+        Corpus
+            It has no `recipe`, so a model of it does not read raw text.
         """
         stream = Stream.of_tokens(token_lists)
         vocabulary = sorted(stream.terms) if vocabulary is None else check_vocabulary(vocabulary)
@@ -165,9 +190,19 @@ class Corpus:
     ) -> Corpus:
         """Take whole-number counts with a row for each document and a column for each term.
 
-        `matrix` is an array, nested lists, a SciPy sparse matrix or a DataFrame, whose column
-        names are the default vocabulary if they are strings. It is never changed or made dense.
-        Within a document, tokens come in ascending order of term id.
+        Parameters
+        ----------
+        matrix : array-like of shape (D, V)
+            Dense, sparse, nested lists or a DataFrame. It is never changed or made dense.
+        vocabulary : sequence of str, optional
+            A word for each column. By default, a DataFrame's column names if they are strings.
+        metadata : DataFrame, optional
+            A row for each document.
+
+        Returns
+        -------
+        Corpus
+            Within a document, tokens come in ascending order of term id.
         """
         words, offsets, n_terms = expand_counts(matrix)
         names = matrix.columns if isinstance(matrix, pd.DataFrame) else []
@@ -261,11 +296,28 @@ class Corpus:
         return list(self._terms or map(str, range(self.n_terms)))
 
     def to_counts(self) -> sparse.csr_array:
-        """Return the D x V matrix of counts."""
+        """Count each term in each document.
+
+        Returns
+        -------
+        csr_array of shape (D, V)
+            The counts, as a sparse matrix.
+        """
         return tokens.count_matrix(self.words, self.offsets, self.n_terms)
 
     def with_vocabulary(self, vocabulary: Iterable[str]) -> Corpus:
-        """Renumber the terms by word. Other tokens are dropped, and a warning gives their share."""
+        """Renumber the terms by word.
+
+        Parameters
+        ----------
+        vocabulary : sequence of str
+            The new terms, in order. Other tokens are dropped, and a warning gives their share.
+
+        Returns
+        -------
+        Corpus
+            A new one, of the same documents.
+        """
         vocabulary = check_vocabulary(vocabulary)
         return self._select(self._stream(), "", vocabulary, vocabulary, self.metadata, self.recipe)
 
@@ -277,7 +329,18 @@ class Corpus:
         min_df: float = 1,
         max_df: float = 1.0,
     ) -> Corpus:
-        """Remove terms as `from_texts` does. If they have no words, ids stay as they are."""
+        """Remove terms. If they have no words, ids stay as they are.
+
+        Parameters
+        ----------
+        stop_words, keep_numbers, min_df, max_df : optional
+            As for `from_texts`.
+
+        Returns
+        -------
+        Corpus
+            A new one, of the same documents. Its `removed` says what went.
+        """
         stop_set = text.stop_word_set(stop_words)
         if stop_set and not self.has_words:
             raise ValueError(
@@ -324,7 +387,7 @@ class Corpus:
 
         Returns
         -------
-        array of int
+        ndarray of int of shape (len(documents),)
             Each document's row in this corpus, or -1 if it is not here.
 
         Examples
@@ -389,7 +452,18 @@ class Corpus:
 
 
 def as_corpus(X: Any) -> Corpus:
-    """Return a Corpus as it is, and read anything else as counts."""
+    """Return a Corpus as it is, and read anything else as counts.
+
+    Parameters
+    ----------
+    X : Corpus or array-like of shape (D, V)
+        The documents.
+
+    Returns
+    -------
+    Corpus
+        `X` itself, or `Corpus.from_counts(X)`.
+    """
     return X if isinstance(X, Corpus) else Corpus.from_counts(X)
 
 

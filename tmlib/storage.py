@@ -22,6 +22,23 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     A model of a class of your own opens once that class has been defined or imported. Nothing in
     the file is executed. One that is not a whole model file raises ValueError.
+
+    Parameters
+    ----------
+    path : str or path
+        The model file.
+
+    Returns
+    -------
+    model
+        Of the class that was saved, and fitted.
+
+    Examples
+    --------
+    >>> from tmlib import LDA, load, synthetic
+    >>> LDA(10, n_iter=20).fit(synthetic.bars(100).counts).save("bars.npz")
+    >>> load("bars.npz").resume(10).n_iter_
+    30
     """
     tree = archive.read(path)
     if not isinstance(tree, dict) or tree.get("format") != saving.FORMAT:

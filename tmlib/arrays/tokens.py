@@ -64,7 +64,18 @@ def _check_strings(name: str, terms: Iterable[Any]) -> list[str]:
 
 
 def check_vocabulary(vocabulary: Iterable[str]) -> list[str]:
-    """Return a list of distinct strings, or say why these are not one."""
+    """Check that words can be a vocabulary, or say why not.
+
+    Parameters
+    ----------
+    vocabulary : sequence of str
+        One or more distinct words, in a fixed order.
+
+    Returns
+    -------
+    list of str
+        The same words.
+    """
     _check_ordered("vocabulary", vocabulary)
     terms = _check_strings("vocabulary entry", vocabulary)
     if not terms:

@@ -35,20 +35,18 @@ class LDA(GridModel):
         The number of topics, K, from 1 to 65,535. From 150 up, a sparse sampler takes over, whose
         time follows the topics that a term is in. Its running sums for `topic_word_` are single
         precision, which serves for up to about 100,000 averaged states.
-    alpha : "auto", float or array of K floats
-        The prior on a document's proportions, for each topic and never as a total. A number stays
-        fixed, and must lie between 1e-12 and 1e8. "auto" learns a value for each topic, after
-        every tenth sweep of burn-in.
-    beta : "auto", float or array of V floats
-        Likewise for a topic's terms. "auto" learns one value for all terms, or for each group.
-    term_groups : None, or V integers or strings
-        A label for each term, to fit several vocabularies that share a document's proportions.
-        A topic then has a separate distribution over each group, which `topics_in` gives, and
-        `log_joint_` takes each token's group as given. In `topic_word_` each group is weighted by
-        its share of the training tokens, the same in every topic. So rows still sum to 1, and
-        `perplexity` can be compared with that of a model without groups.
     n_iter : int
         The number of sweeps, burn-in included.
+    n_jobs : int
+        The most threads to use; -1 is one for each core. It never changes the result.
+    random_state : int, NumPy generator or None
+        The seed.
+    progress : "auto" or bool
+        "auto" shows a bar in a terminal or a notebook, and False is silent.
+    transform_iter : int
+        The sweeps over a new document of ten tokens or more; for a shorter one, `transform` is
+        exact. Four chains are run, and their last three quarters averaged. The sampling error,
+        about 0.04 in total variation with default settings, falls as this number grows.
     burn_in : "auto" or int
         The sweeps before averaging starts; "auto" is half of `n_iter`. Until a chain has passed
         its burn-in, the estimates come from its current state.
@@ -56,41 +54,35 @@ class LDA(GridModel):
         Average the first state after burn-in, and then one in every `thin`.
     trace_every : int
         The sweeps between entries of `log_joint_`.
-    transform_iter : int
-        The sweeps over a new document of ten tokens or more; for a shorter one, `transform` is
-        exact. Four chains are run, and their last three quarters averaged. The sampling error,
-        about 0.04 in total variation with default settings, falls as this number grows.
+    alpha : "auto", float or array-like of shape (K,)
+        The prior on a document's proportions, for each topic and never as a total. A number stays
+        fixed, and must lie between 1e-12 and 1e8. "auto" learns a value for each topic, after
+        every tenth sweep of burn-in.
+    beta : "auto", float or array-like of shape (V,)
+        Likewise for a topic's terms. "auto" learns one value for all terms, or for each group.
     n_blocks : "auto" or int
         The side of the block grid, up to 1,024. Every four blocks keep one thread busy, and 1
         is the textbook sampler. It changes the path of the chain but not its target.
         "auto" goes by the size of the corpus alone.
-    n_jobs : int
-        The most threads to use; -1 is one for each core. It never changes the result.
-    random_state : int, NumPy generator or None
-        The seed.
-    progress : "auto" or bool
-        "auto" shows a bar in a terminal or a notebook, and False is silent.
+    term_groups : array-like of int or str of shape (V,), optional
+        A label for each term, to fit several vocabularies that share a document's proportions.
+        A topic then has a separate distribution over each group, which `topics_in` gives, and
+        `log_joint_` takes each token's group as given. In `topic_word_` each group is weighted by
+        its share of the training tokens, the same in every topic. So rows still sum to 1, and
+        `perplexity` can be compared with that of a model without groups.
 
     Attributes
     ----------
-    topic_word_ : array, K x V
+    topic_word_ : ndarray of shape (K, V)
         The topics, phi: their posterior mean, averaged after burn-in. Rows sum to 1.
-    doc_topic_ : array, D x K
+    doc_topic_ : ndarray of shape (D, K)
         The training documents' proportions, theta, likewise.
-    alpha_ : array of K floats
-        The prior in use.
-    beta_ : float, or array of V floats if `beta` is one or is learned for each group
-        The prior in use.
-    term_groups_ : array of V labels, or None
+    beta_ : float or ndarray of shape (V,)
+        The prior in use: an array if `beta` is one, or is learned for each group.
+    term_groups_ : ndarray of shape (V,), or None
         The groups in use.
-    vocabulary_ : list of str
-        The word for each column of `topic_word_`.
-    corpus_ : Corpus
-        The training documents, with their metadata; absent if Dask's workers read them.
-    doc_lengths_, term_counts_ : arrays of D and of V ints
-        Their tokens, by document and by term.
     recipe_ : tmlib.text.Recipe or None
-        How their text was read.
+        How the training texts were read.
     n_blocks_, burn_in_ : int
         The values in use.
 
@@ -118,13 +110,26 @@ class LDA(GridModel):
         checkpoint_every: int = 100,
         client: Any = None,
     ) -> Self:
-        """Start a chain on a `Corpus`, or on dense, sparse or DataFrame counts. `y` is ignored.
+        """Start a chain, and run it for `n_iter` sweeps.
 
-        `assignments` gives each token's first topic, in place of a uniform draw.
-        `resume` describes the checkpoints.
+        Parameters
+        ----------
+        X : Corpus or array-like of shape (D, V)
+            The documents: a corpus from `prepare`, or dense, sparse or DataFrame counts.
+        y : None
+            Ignored.
+        assignments : array-like of int of shape (N,), optional
+            Each token's first topic, in place of a uniform draw.
+        checkpoint, checkpoint_every : optional
+            A file to save the model to as it runs, and how often, as for `resume`.
+        client : dask.distributed.Client, optional
+            The very same chain runs on its workers, and `X` may also be a Dask collection or a
+            list of files. The fitted model has no further need of the client.
 
-        With a `dask.distributed` client the very same chain runs on its workers, and `X` may also
-        be a Dask collection or a list of files. The fitted model has no further need of the client.
+        Returns
+        -------
+        self
+            The fitted model.
         """
         corpus, cluster = self._training_data(X, client)
         self._start(
@@ -137,7 +142,18 @@ class LDA(GridModel):
         return self._run(None, checkpoint, checkpoint_every, cluster)
 
     def topics_in(self, group: int | str) -> pd.DataFrame:
-        """Give each topic's distribution over one of `term_groups`: K x the group's words."""
+        """Give each topic's distribution over one group of terms.
+
+        Parameters
+        ----------
+        group : int or str
+            One of the labels in `term_groups`.
+
+        Returns
+        -------
+        DataFrame of shape (K, n_words)
+            A column for each of the group's words. Rows sum to 1.
+        """
         topics = pd.DataFrame(self.topic_word_, columns=self.vocabulary_)
         if self.term_groups_ is None or not (members := self.term_groups_ == group).any():
             raise ValueError(f"The model was fitted with no group {group!r} in term_groups.")

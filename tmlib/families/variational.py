@@ -39,14 +39,16 @@ class VariationalLDA(Topics):
     ----------
     n_topics : int
         The number of topics, K, from 1 to 65,535.
-    alpha, beta : "auto", float or array
+    n_iter : int
+        The number of sweeps over the corpus.
+    n_jobs, random_state, progress, transform_iter : optional
+        As in `LDA`. The number of threads never changes the result.
+    alpha, beta : "auto", float or array-like of shape (K,) and (V,)
         As in `LDA`. "auto" starts from 5 / K and 0.05, and learns them by raising the bound, once
         the topics have had ten batch sweeps or ten full batches. Online updates leave beta alone.
     method : "batch" or "online"
         Whether `fit` updates the topics after each sweep, so that the bound never falls, or after
         each batch of documents (Hoffman, Blei and Bach, 2010). `partial_fit` is always online.
-    n_iter : int
-        The number of sweeps over the corpus.
     doc_iter : int
         The rounds of updates that a document gets at each visit, up to 10,000. The batch method
         works up to it, with two more rounds in each sweep.
@@ -59,17 +61,16 @@ class VariationalLDA(Topics):
     total_docs : "auto" or int
         The size of the corpus from which `partial_fit` is given parts. "auto" counts the documents
         given so far, so set a number if any are given twice.
-    transform_iter, n_jobs, random_state, progress
-        As in `LDA`. The number of threads never changes the result.
 
     Attributes
     ----------
-    topic_word_ : array, K x V
+    topic_word_ : ndarray of shape (K, V)
         The topics' means under the approximation. Rows sum to 1.
-    doc_topic_ : array, D x K
-        The training documents' proportions, likewise.
-    alpha_, beta_, vocabulary_, corpus_, doc_lengths_, term_counts_, recipe_
-        As in `LDA`. After `partial_fit`, the training documents are those of the latest call.
+    doc_topic_ : ndarray of shape (D, K)
+        The training documents' proportions, likewise. After `partial_fit`, the training documents
+        are those of the latest call, here and in `corpus_`.
+    beta_, recipe_
+        As in `LDA`.
     n_docs_seen_ : int
         The documents given to `fit` and to every `partial_fit` since.
 
@@ -102,10 +103,23 @@ class VariationalLDA(Topics):
         checkpoint: File | None = None,
         checkpoint_every: int = 100,
     ) -> Self:
-        """Fit afresh to a `Corpus`, or to dense, sparse or DataFrame counts. `y` is ignored.
+        """Fit afresh, by `n_iter` sweeps.
 
-        `assignments` gives a topic for each token, whose counts become the starting topics.
-        `resume` describes the checkpoints.
+        Parameters
+        ----------
+        X : Corpus or array-like of shape (D, V)
+            The documents, as for `LDA.fit`.
+        y : None
+            Ignored.
+        assignments : array-like of int of shape (N,), optional
+            A topic for each token. Their counts become the starting topics.
+        checkpoint, checkpoint_every : optional
+            A file to save the model to as it runs, and how often, as for `resume`.
+
+        Returns
+        -------
+        self
+            The fitted model.
         """
         self._start(checks.training_corpus(X), assignments)
         return self._run(None, checkpoint, checkpoint_every)
@@ -117,6 +131,18 @@ class VariationalLDA(Topics):
         The first call fixes the vocabulary and the settings, and draws the starting topics from
         its documents, so give it many more documents than topics. Later parts may be of any size,
         and are matched as in `transform`. Parts should come in random order.
+
+        Parameters
+        ----------
+        X : Corpus or array-like of shape (D, V)
+            The next part.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted model.
         """
         if not self.__sklearn_is_fitted__():
             self._start(checks.training_corpus(X))

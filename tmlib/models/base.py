@@ -105,14 +105,29 @@ class Model(BaseEstimator, Registered):
         client: Any = None,
         X: Any = None,
     ) -> Self:
-        """Continue the same fit for `n_iter` more sweeps; by default, those still to run.
+        """Continue the same fit.
 
         The result is that of one longer fit with the same burn-in. The priors and the schedule
-        stay as `fit` set them. With `checkpoint`, the model is saved there at the start, after
-        every `checkpoint_every` sweeps, and at the end or on Ctrl-C.
+        stay as `fit` set them.
 
-        LDA and SLDA can go on here or on a Dask `client`, wherever they began. A model whose
-        documents were read by Dask's workers does not hold them, and needs them again as `X`.
+        Parameters
+        ----------
+        n_iter : int, optional
+            The number of further sweeps. By default, those still to run.
+        checkpoint : str or path, optional
+            The model is saved there at the start, on the way, and at the end or on Ctrl-C.
+        checkpoint_every : int
+            The sweeps between checkpoints.
+        client : dask.distributed.Client, optional
+            `LDA` and `SLDA` can go on here or on its workers, wherever they began.
+        X : optional
+            The training documents again, only for a model that does not hold them because Dask's
+            workers read them.
+
+        Returns
+        -------
+        self
+            The fitted model.
         """
         self._live_chain()
         return self._run(n_iter, checkpoint, checkpoint_every, self._wake(client, X))
@@ -121,9 +136,15 @@ class Model(BaseEstimator, Registered):
         """Write one .npz file that `tmlib.load` opens, replacing any old one in a single step.
 
         It holds the training data, their metadata and the chain, so that `resume` is exact.
-        With `small` it holds only what new data need: no document, and no text beyond the
-        vocabulary and any class labels. During a fit in another thread, it saves the state after
-        the current sweep.
+        During a fit in another thread, it saves the state after the current sweep.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+        small : bool
+            Keep only what new data need: no document, and no text beyond the vocabulary and any
+            labels or names. Such a model cannot `resume`.
         """
         with turns(self).looking():
             check_is_fitted(self)

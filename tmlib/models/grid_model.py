@@ -34,7 +34,20 @@ class GridModel(Sampled, Topics):
     _auto_alpha: ClassVar[float | None] = None  # what alpha="auto" means; None learns it
 
     def fit_transform(self, X: Any, y: Any = None, **settings: Any) -> Floats:
-        """Fit, then `transform` the same documents, with any `client` for both."""
+        """Fit, then `transform` the same documents, as if they were new.
+
+        Parameters
+        ----------
+        X, y : as for `fit`
+            The documents, and any responses or labels.
+        **settings
+            Passed to `fit`. A `client` serves `transform` too.
+
+        Returns
+        -------
+        ndarray of shape (D, K)
+            Each document's proportions. Those of the fit itself are in `doc_topic_`.
+        """
         model = self.fit(X, y, **settings)  # type: ignore[attr-defined]
         return model.transform(X, **{name: settings[name] for name in settings.keys() & {"client"}})
 

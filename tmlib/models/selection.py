@@ -34,15 +34,15 @@ def choose_n_topics(
     ----------
     model : LDA or another topic model
         It gives every other setting, and is left as it is.
-    X : Corpus, or dense, sparse or DataFrame counts
-        All the documents.
+    X : Corpus or array-like of shape (D, V)
+        All the documents, as for `LDA.fit`.
     candidates : list of int
         The numbers of topics to try.
-    y : array, optional
+    y : array-like of shape (D,) or (D, F), optional
         The responses, for a supervised model. Only words are scored.
     test_size : float or int
         The share, or the number, of documents (or of groups) to hold out.
-    groups : array, optional
+    groups : array-like of shape (D,), optional
         A label for each document, such as the book that a passage comes from. Documents with one
         label stay on one side of the split, and count as one unit in the standard errors.
     random_state : int, NumPy generator or None
@@ -53,12 +53,19 @@ def choose_n_topics(
 
     Returns
     -------
-    DataFrame
+    DataFrame of shape (n_candidates, 6)
         A row for each candidate, ascending. `perplexity` is by document completion. `excess` is
         the log of its ratio to the lowest, so 0.01 is about 1% worse; `excess_se` compares the
         two document by document, and so is the error to judge differences by. The standard errors
         reflect which documents were held out, and not the luck of a chain. `npmi` is the mean
         coherence of the topics' ten top words in the training documents.
+
+    Examples
+    --------
+    >>> from tmlib import LDA, choose_n_topics, synthetic
+    >>> table = choose_n_topics(LDA(n_iter=100), synthetic.bars(200).counts, [2, 10])
+    >>> table.sort_values("perplexity")["n_topics"].tolist()
+    [10, 2]
     """
     if not (isinstance(model, Topics) and "n_topics" in model.get_params()):
         raise TypeError(

@@ -22,9 +22,12 @@ SECONDS_BETWEEN_REPORTS = 0.2
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Chains(diagnostics.Comparison):
-    """A `tmlib.diagnostics.Comparison`, with the fitted `models` that it compares.
+    """A `tmlib.diagnostics.Comparison`, with the fitted models that it compares.
 
-    Each model keeps its own numbering of the topics. The comparison uses that of `models[0]`.
+    Attributes
+    ----------
+    models : list of models
+        Each keeps its own numbering of the topics. The comparison uses that of `models[0]`.
     """
 
     models: list[Any]
@@ -40,6 +43,18 @@ class Chains(diagnostics.Comparison):
 
         Chains find different topics and so make different errors, which partly cancel. A standard
         deviation also covers their disagreement.
+
+        Parameters
+        ----------
+        X : Corpus, list of str, or array-like of shape (D, V)
+            New documents, as for `LDA.transform`.
+        return_std : bool
+            Whether to give standard deviations too; only for `SLDA`.
+
+        Returns
+        -------
+        ndarray of shape (D,) or (D, F)
+            As from one model's `predict`, and so a pair of them with `return_std`.
         """
         first = self.models[0]
         if return_std:
@@ -54,12 +69,38 @@ class Chains(diagnostics.Comparison):
         return means.mean(axis=0), np.sqrt((deviations**2).mean(axis=0) + means.var(axis=0))
 
     def predict_proba(self, X: Any) -> Floats:
-        """Average the class probabilities of `SLDAClassifier` chains."""
+        """Average the class probabilities of `SLDAClassifier` chains.
+
+        Parameters
+        ----------
+        X : Corpus, list of str, or array-like of shape (D, V)
+            New documents, as for `LDA.transform`.
+
+        Returns
+        -------
+        ndarray of shape (D, C)
+            A column for each of the models' `classes_`. Rows sum to 1.
+        """
         self._require(is_classifier(self.models[0]), "SLDAClassifier")
         return np.mean([each.predict_proba(X) for each in self.models], axis=0)
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Score `predict` as one of the models would its own: by R^2, or by accuracy."""
+        """Score `predict` as one of the models would its own.
+
+        Parameters
+        ----------
+        X : Corpus, list of str, or array-like of shape (D, V)
+            New documents, as for `LDA.transform`.
+        y : array-like of shape (D,) or (D, F)
+            Their responses or labels.
+        sample_weight : array-like of shape (D,), optional
+            A weight for each document.
+
+        Returns
+        -------
+        float
+            R^2, or a classifier's accuracy.
+        """
         predicted = self.predict(X)
         return self.models[0]._score(predicted, y, sample_weight)
 
@@ -77,6 +118,20 @@ def fit_chains(model: GridModel, X: Any, y: Any = None, n_chains: int = 4) -> Ch
 
     The chains run on threads, unless `joblib.parallel_config` names another back end, such as
     "dask"; chains in other processes reach the bar only at the end. Ctrl-C discards them all.
+
+    Parameters
+    ----------
+    model : LDA, SLDA, SLDAClassifier, LabeledLDA or Admixture
+        It gives every setting.
+    X, y : as for the model's `fit`
+        The documents, and any responses or labels.
+    n_chains : int
+        The number of copies, at least 2.
+
+    Returns
+    -------
+    Chains
+        The fitted `models` and their comparison. Print it for the verdict.
 
     Examples
     --------
@@ -121,7 +176,24 @@ def fit_chains(model: GridModel, X: Any, y: Any = None, n_chains: int = 4) -> Ch
 def side_by_side(
     work: Callable[..., Any], models: list[Any], n_jobs: int | None, *data: Any
 ) -> list[Any]:
-    """Call `work(n_threads, model, *data)` for each model, sharing `n_jobs` among them."""
+    """Call `work(n_threads, model, *data)` for each model, in parallel.
+
+    Parameters
+    ----------
+    work : callable
+        The job.
+    models : list
+        One for each call.
+    n_jobs : int or None
+        The threads to share among the calls.
+    *data
+        Passed to every call.
+
+    Returns
+    -------
+    list
+        The results, in the order of `models`.
+    """
     threads_each = max(1, effective_n_jobs(n_jobs) // len(models))
     jobs = (delayed(_with_threads)(threads_each, work, model, *data) for model in models)
     return Parallel(n_jobs, prefer="threads")(jobs)

@@ -35,13 +35,13 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
     has_topics: ClassVar[bool] = True
     reads_text: ClassVar[bool] = True
 
-    alpha_ = Fitted("K")
-    vocabulary_ = Fitted("V")
-    term_counts_ = Fitted("V")
+    alpha_ = Fitted("K", doc="The prior on a document's proportions, K values.")
+    vocabulary_ = Fitted("V", doc="A list of V words, one for each column of `topic_word_`.")
+    term_counts_ = Fitted("V", doc="The number of training tokens of each of the V terms.")
     topic_word_ = Averaged("K", "V", doc="The topics, K x V.")
     doc_topic_ = Averaged("D", "K", small=False, doc="The training documents' proportions, D x K.")
-    doc_lengths_ = Fitted("D", small=False)
-    corpus_ = Fitted(small=False)
+    doc_lengths_ = Fitted("D", small=False, doc="The D training documents' numbers of tokens.")
+    corpus_ = Fitted(small=False, doc="The training `Corpus`; absent if Dask's workers read it.")
     _has_words, _scalar_beta, _transform_seed = Fitted(), Fitted(), Fitted()
 
     def transform(self, X: Any, *, client: Any = None) -> Floats:

@@ -19,12 +19,34 @@ MANY_WORDS, MIN_IN_USE, IN_USE = 2000, 14, 0.002  # the last is a share of the m
 
 
 def function_words(language: str) -> frozenset[str]:
-    """Return a language's function words, in lower case and as the language spells them."""
+    """Give a language's stop list.
+
+    Parameters
+    ----------
+    language : str
+        One of `tmlib.text.LANGUAGES`, such as "german".
+
+    Returns
+    -------
+    frozenset of str
+        Its function words, in lower case and as the language spells them.
+    """
     return frozenset(_listed(language.lower()))
 
 
 def stop_word_set(stop_words: str | Iterable[str] | None) -> frozenset[str]:
-    """Return normalised stop words: none, those given, or those of a language such as "german"."""
+    """Give stop words as `Corpus.from_texts` compares them.
+
+    Parameters
+    ----------
+    stop_words : str, collection of str or None
+        A language such as "german", the words themselves, or none.
+
+    Returns
+    -------
+    frozenset of str
+        The words, after `normalize`.
+    """
     if stop_words is None:
         return frozenset()
     if isinstance(stop_words, str):

@@ -43,6 +43,16 @@ def normalize(text: str) -> str:
 
     This is Unicode's compatibility form (NFKC) with case folding, so "Straße" becomes "strasse".
     Apostrophes become straight. Soft hyphens and zero-width joiners and non-joiners are removed.
+
+    Parameters
+    ----------
+    text : str
+        A word or a whole text.
+
+    Returns
+    -------
+    str
+        Its normalised spelling.
     """
     if text.isascii():
         return text.lower()
@@ -72,6 +82,18 @@ def tokenize(text: str) -> list[str]:
     split only at spaces and punctuation, because finding their words takes a dictionary, as
     `tmlib.prepare` has.
 
+    Parameters
+    ----------
+    text : str
+        One document.
+
+    Returns
+    -------
+    list of str
+        Its words, in order.
+
+    Examples
+    --------
     >>> from tmlib.text import tokenize
     >>> tokenize("The Nation’s well-being, in 1790")
     ['the', "nation's", 'well', 'being', 'in', '1790']

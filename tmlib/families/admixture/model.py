@@ -41,27 +41,29 @@ class Admixture(GridModel):
     ----------
     n_populations : int
         The number of populations, K.
-    alpha : "auto", float or array of K floats
+    n_iter, n_jobs, random_state, progress, transform_iter, burn_in, thin, trace_every : optional
+        As in `LDA`.
+    alpha : "auto", float or array-like of shape (K,)
         The prior on an individual's ancestry, for each population. A number stays fixed. "auto"
         samples it by a Metropolis move after every sweep, under a uniform prior from 0 to 10.
-    shared_alpha : bool
-        Whether "auto" samples one value for all populations, or one for each. The latter suits
-        populations that contribute very unequally to the sample.
     beta : float, "auto" or a float for each of `vocabulary_`
         The prior on a population's frequencies, for each allele seen in training; STRUCTURE calls
         it lambda. The default expects populations that differ greatly, and shows individuals of
         similar ones as more mixed than they are. "auto" learns one value during burn-in.
+    n_blocks : "auto" or int
+        As in `LDA`.
+    shared_alpha : bool
+        Whether "auto" samples one value for all populations, or one for each. The latter suits
+        populations that contribute very unequally to the sample.
     start : "clusters" or "random"
         Give each individual's alleles to its k-means cluster on the principal components, or each
         allele to a population at random. The latter shows what other modes there are.
-    n_iter, burn_in, thin, trace_every, transform_iter, n_blocks, n_jobs, random_state, progress
-        As in `LDA`.
 
     Attributes
     ----------
     loci_ : list of str
         The loci's names, or "0", "1", ... if they had none.
-    alpha_ : array of K floats
+    alpha_ : ndarray of shape (K,)
         The mean of `alpha_samples_`, which `transform` uses.
 
     Examples
@@ -93,11 +95,23 @@ class Admixture(GridModel):
         checkpoint: File | None = None,
         checkpoint_every: int = 100,
     ) -> Self:
-        """Start a chain on `Genotypes`, or on integers in an array of individuals x loci x ploidy.
+        """Start a chain, and run it for `n_iter` sweeps.
 
-        Any codes from 0 up will do for the alleles, and -1 is missing. `y` is ignored.
-        `assignments`, like `assignments_`, has a population for each allele of `X[X >= 0]`, and
-        overrides `start`. `resume` describes the checkpoints.
+        Parameters
+        ----------
+        X : Genotypes or array-like of int of shape (D, n_loci, ploidy)
+            The individuals' alleles. Any codes from 0 up will do, and -1 is missing.
+        y : None
+            Ignored.
+        assignments : array-like of int of shape (N,), optional
+            Like `assignments_`, a population for each allele of `X[X >= 0]`. It overrides `start`.
+        checkpoint, checkpoint_every : optional
+            A file to save the model to as it runs, and how often, as for `resume`.
+
+        Returns
+        -------
+        self
+            The fitted model.
         """
         size = checks.whole_number("n_populations", self.n_populations, 1, checks.MAX_TOPICS)
         moves = "shared" if checks.flag("shared_alpha", self.shared_alpha) else "each"
@@ -125,11 +139,32 @@ class Admixture(GridModel):
         Loci are matched by name if both sides have names, and otherwise by position. Alleles that
         training never saw are left out, with a warning. An individual's row does not depend on
         the others, and one with nothing observed gets the prior mean.
+
+        Parameters
+        ----------
+        X : Genotypes or array-like of int of shape (D, n_loci, ploidy)
+            The new individuals, coded as for `fit`.
+
+        Returns
+        -------
+        ndarray of shape (D, K)
+            Each individual's ancestry, which sums to 1.
         """
         return super().transform(X)
 
     def held_out(self, X: Genotypes | ArrayLike) -> evaluate.HeldOut:
-        """Predict each half of a new individual's alleles from the other half, given their loci."""
+        """Predict each half of a new individual's alleles from the other half, given their loci.
+
+        Parameters
+        ----------
+        X : Genotypes or array-like of int of shape (D, n_loci, ploidy)
+            New individuals, as for `transform`.
+
+        Returns
+        -------
+        HeldOut
+            Each individual's log likelihood, and its numbers of alleles scored and dropped.
+        """
         given = self._as_corpus(X, keep_unknown=True)
         known = self._match(given)
         halves = evaluate.split_documents(known)

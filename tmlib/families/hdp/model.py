@@ -29,44 +29,46 @@ class HDP(Sampled, Topics):
     grows with the corpus, and on a large corpus the chain is very slow to forget
     `initial_topics`. Look at `trace_` and `topic_sizes_`, and compare several starts.
 
-    The fitted topics are those of the last state, largest first, so `resume` may renumber them.
-    Each is followed from its birth. Its terms are averaged over the states after burn-in in which
-    it was alive, and its proportions over all of them, as zero before its birth. Topics that have
-    died or are yet unborn are left out, and proportions sum to 1 over the rest. New documents
-    start no topics.
+    The fitted topics are those of the last state, largest first, so `resume` may renumber them,
+    and clears `topic_names_`. Each is followed from its birth. Its terms are averaged over the
+    states after burn-in in which it was alive, and its proportions over all of them, as zero before
+    its birth. Topics that have died or are yet unborn are left out, and proportions sum to 1 over
+    the rest. New documents start no topics.
 
     Parameters
     ----------
+    n_iter : int
+        The number of sweeps, burn-in included.
+    n_jobs : int
+        The most threads to use on new documents; -1 is one for each core. Fitting uses one.
+    random_state, progress, transform_iter, burn_in, thin, trace_every : optional
+        As in `LDA`.
     alpha_0 : "auto" or float
         The documents' concentration, which is the total of LDA's alpha. A number stays fixed, and
         must lie between 1e-12 and 1e8. "auto" samples it in every sweep, under an exponential
         prior of mean 10.
     gamma : "auto" or float
         Likewise for the corpus's concentration. The larger it is, the more topics are expected.
-    beta : "auto", float or array of V floats
+    beta : "auto", float or array-like of shape (V,)
         As for `LDA`: "auto" learns one value during burn-in.
     initial_topics : int
         The tokens start spread at random over this many topics. It is not a limit, but a large
         topic is slow to split or merge. Too few leave distinct topics joined, which harms
         predictions. Too many leave near copies, which mostly cost time. If in doubt, raise it.
-    n_iter, burn_in, thin, trace_every, transform_iter, random_state, progress
-        As for `LDA`.
-    n_jobs : int
-        The most threads to use on new documents; -1 is one for each core. Fitting uses one.
 
     Attributes
     ----------
     n_topics_ : int
         K, the number of topics that hold a token in the last state.
-    topic_sizes_ : array of K ints
+    topic_sizes_ : ndarray of int of shape (K,)
         Their tokens in that state. Many topics may have only a few.
-    topic_word_, doc_topic_ : arrays, K x V and D x K
+    topic_word_, doc_topic_ : ndarray of shape (K, V) and (D, K)
         The topics and the training documents' proportions. Rows sum to 1.
-    alpha_ : array of K floats
+    alpha_ : ndarray of shape (K,)
         The prior on a document's proportions, alpha_0 times each topic's weight, averaged.
     alpha_0_, gamma_ : float
         The concentrations in the last state.
-    beta_, vocabulary_, corpus_, doc_lengths_, term_counts_, recipe_, burn_in_
+    beta_, recipe_, burn_in_
         As for `LDA`. Its `log_joint_` is here conditional on the weights and on alpha_0.
 
     Examples
@@ -92,10 +94,23 @@ class HDP(Sampled, Topics):
         checkpoint: File | None = None,
         checkpoint_every: int = 100,
     ) -> Self:
-        """Start a chain on a `Corpus`, or on dense, sparse or DataFrame counts. `y` is ignored.
+        """Start a chain, and run it for `n_iter` sweeps.
 
-        `assignments`, such as those of a fitted `LDA`, give each token's first topic in place of
-        `initial_topics`. `resume` describes the checkpoints.
+        Parameters
+        ----------
+        X : Corpus or array-like of shape (D, V)
+            The documents, as for `LDA.fit`.
+        y : None
+            Ignored.
+        assignments : array-like of int of shape (N,), optional
+            Each token's first topic, such as a fitted `LDA`'s, in place of `initial_topics`.
+        checkpoint, checkpoint_every : optional
+            A file to save the model to as it runs, and how often, as for `resume`.
+
+        Returns
+        -------
+        self
+            The fitted model.
         """
         corpus = checks.training_corpus(X)
         sampled = checks.is_auto(self.alpha_0), checks.is_auto(self.gamma)

@@ -33,22 +33,26 @@ class LabeledLDA(GridModel):
     topic, so its columns rank the labels. They are shares of the text, not probabilities of labels.
 
     A sweep's time follows the number of topics that each document may use. There may be 65,535
-    topics in all, if their tables fit in memory. `tmlib.LDA` describes the other settings and
-    attributes. On real text, chains may credit some words differently: compare several seeds.
+    topics in all, if their tables fit in memory. `tmlib.LDA` describes the other attributes.
+    On real text, chains may credit some words differently: compare several seeds.
 
     Parameters
     ----------
-    n_background : int
-        The number of topics that belong to no label, and that every document may use.
-    alpha : "auto", float or array of K floats
+    n_iter, n_jobs, random_state, progress, transform_iter, burn_in, thin, trace_every : optional
+        As in `LDA`.
+    alpha : "auto", float or array-like of shape (K,)
         The prior on a document's proportions, for each topic that it may use. "auto" is 1, and is
         not learned. With many labels a smaller value gives sharper rows from `transform`.
+    beta, n_blocks : optional
+        As in `LDA`.
+    n_background : int
+        The number of topics that belong to no label, and that every document may use.
 
     Attributes
     ----------
-    classes_ : array of L labels
+    classes_ : ndarray of shape (L,)
         The labels seen, sorted.
-    doc_topic_ : array, D x K
+    doc_topic_ : ndarray of shape (D, K)
         The training documents' proportions: zero for the topics that they may not use.
 
     Examples
@@ -69,12 +73,24 @@ class LabeledLDA(GridModel):
     def fit(
         self, X: Any, y: Any, *, checkpoint: File | None = None, checkpoint_every: int = 100
     ) -> Self:
-        """Start a chain. `y` has a list, tuple or set of labels for each document.
+        """Start a chain, and run it for `n_iter` sweeps.
 
-        Labels are all text or all whole numbers, and a repeat counts once. A lone string or number
-        is one label. With None or NaN the labels are unknown, and the document may use any topic.
-        An empty list says that no label applies, which leaves the background topics; if there are
-        none, it is taken as unknown, with a warning.
+        Parameters
+        ----------
+        X : Corpus or array-like of shape (D, V)
+            The documents, as for `LDA.fit`.
+        y : sequence of D lists, tuples or sets
+            Each document's labels: all text or all whole numbers. A repeat counts once, and a lone
+            string or number is one label. With None or NaN the labels are unknown, and the document
+            may use any topic. An empty list says that no label applies, which leaves the background
+            topics; if there are none, it is taken as unknown, with a warning.
+        checkpoint, checkpoint_every : optional
+            A file to save the model to as it runs, and how often, as for `resume`.
+
+        Returns
+        -------
+        self
+            The fitted model.
         """
         corpus = checks.training_corpus(X)
         label_sets = label_lists.read(y, corpus.n_docs)
@@ -99,12 +115,21 @@ class LabeledLDA(GridModel):
     def credit(self, X: Any = None, y: Any = None, *, n_iter: int = 200) -> pd.DataFrame:
         """Say which words earn which label: each token's posterior probability of each topic.
 
-        The table has a row for each token, in order and indexed by document and word, and a column
-        for each of `topic_names_`. It is an average over `n_iter` sweeps, and over the tokens that
-        share a document and a term, whose probabilities are equal.
+        Parameters
+        ----------
+        X : Corpus, list of str, or array-like of shape (D, V), optional
+            New documents, as for `transform`. By default the training documents are described, by
+            running a copy of the chain.
+        y : sequence of D lists, tuples or sets, optional
+            The labels that the new documents are kept to, as for `fit`.
+        n_iter : int
+            The sweeps to average over.
 
-        Without `X` it describes the training documents, by running a copy of the chain. New
-        documents are read as by `transform`, and kept to their labels if `y` gives them.
+        Returns
+        -------
+        DataFrame of shape (N, K)
+            A row for each token, in order and indexed by document and word, and a column for each
+            of `topic_names_`. Tokens that share a document and a term have equal rows.
         """
         n_topics, n_iter = len(self.topic_names_), checks.whole_number("n_iter", n_iter, 1)
         if X is None and y is not None:
@@ -125,9 +150,20 @@ class LabeledLDA(GridModel):
         return pd.DataFrame(totals[pair_of], index, self.topic_names_, copy=False)
 
     def score(self, X: Any, y: Any) -> float:  # type: ignore[override]
-        """Give the label ranking average precision of `transform`. The best is 1.
+        """Give the label ranking average precision of `transform`.
 
-        Labels that `fit` never saw are left out, and so are documents with no other known label.
+        Parameters
+        ----------
+        X : Corpus, list of str, or array-like of shape (D, V)
+            New documents, as for `transform`.
+        y : sequence of D lists, tuples or sets
+            Their labels. Those that `fit` never saw are left out, and so are documents with no
+            other known label.
+
+        Returns
+        -------
+        float
+            The best is 1.
         """
         shares = np.asarray(self.transform(X))[:, : len(self.classes_)]
         label_sets = [labels or set() for labels in label_lists.read(y, len(shares))]
@@ -137,7 +173,18 @@ class LabeledLDA(GridModel):
         return float(label_ranking_average_precision_score(truth[scored], shares[scored]))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """Name the columns of `transform`, for scikit-learn's `set_output`."""
+        """Name the columns of `transform`, for scikit-learn's `set_output`.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of shape (K,)
+            `topic_names_`, as strings.
+        """
         return np.array([str(name) for name in self.topic_names_], dtype=object)
 
     def __sklearn_tags__(self) -> Tags:

@@ -35,6 +35,12 @@ class MMSB(Sampled, Model):
     ----------
     n_groups : int
         The number of groups, K, from 1 to 256.
+    n_iter : int
+        The number of sweeps, burn-in included.
+    n_jobs : int
+        The most threads to use, as for every model. This sampler uses one.
+    random_state, progress, burn_in, thin, trace_every : optional
+        As in `LDA`.
     alpha : "auto" or float
         The symmetric prior on a node's memberships, for each group. "auto" learns it after every
         tenth sweep of burn-in, from that one state: on a small network it varies widely by seed.
@@ -50,10 +56,6 @@ class MMSB(Sampled, Model):
     node_moves : bool
         Whether a sweep also redraws all of each node's roles at once. That leaves the target as
         it is. Without it we have the textbook sampler, which mixes far more slowly.
-    n_iter, burn_in, thin, trace_every, random_state, progress
-        As for `tmlib.LDA`.
-    n_jobs : int
-        The most threads to use, as for every model. This sampler uses one.
 
     Attributes
     ----------
@@ -83,7 +85,7 @@ class MMSB(Sampled, Model):
     init: str = "spectral"
     node_moves: bool = True
 
-    nodes_ = Fitted("D")
+    nodes_ = Fitted("D", doc="The nodes' D names, as a pandas Index.")
     membership_ = Averaged("D", "K", doc="D x K: the posterior mean of theta. Rows sum to 1.")
     block_probs_ = Averaged(
         "K", "K", doc="K x K: the posterior mean probability of a link from role to role."
@@ -104,17 +106,29 @@ class MMSB(Sampled, Model):
         checkpoint: File | None = None,
         checkpoint_every: int = 100,
     ) -> Self:
-        """Start a chain on a dense or sparse matrix, a DataFrame or a networkx graph.
+        """Start a chain, and run it for `n_iter` sweeps.
 
-        Entry (i, j) is 1 if node i links to node j, 0 if not, and NaN if that is unobserved. Other
-        values are refused. A DataFrame's columns are matched to its rows by name. Any edge of a
-        graph is one link, with a warning if there are weights or parallel edges. The model has no
-        self-links, so the diagonal is ignored, and so is `y`.
+        Parameters
+        ----------
+        adjacency : array-like of shape (D, D), or a networkx graph
+            Dense, sparse or a DataFrame, whose columns are matched to its rows by name. Entry
+            (i, j) is 1 if node i links to node j, 0 if not, and NaN if that is unobserved. Other
+            values are refused. Any edge of a graph is one link, with a warning if there are weights
+            or parallel edges. The model has no self-links, so the diagonal is ignored.
+        y : None
+            Ignored.
+        held_out : DataFrame or list of (source, target), optional
+            More pairs to take as unobserved, by their nodes' names, as from `sample_pairs`. In an
+            undirected network a pair is hidden in both orders.
+        assignments : array-like of int of shape (n_pairs, 2), optional
+            The first roles, laid out as `assignments_`, in place of `init`.
+        checkpoint, checkpoint_every : optional
+            A file to save the model to as it runs, and how often, as for `resume`.
 
-        `held_out` makes more pairs unobserved: a table from `tmlib.sample_pairs`, or a list of
-        (source, target) names. In an undirected network a pair is hidden in both orders.
-        `assignments`, laid out as `assignments_`, takes the place of `init`.
-        `resume` describes the checkpoints.
+        Returns
+        -------
+        self
+            The fitted model.
         """
         n_groups = checks.whole_number("n_groups", self.n_groups, 1, MAX_GROUPS)
         auto = checks.is_auto(self.alpha)
@@ -142,10 +156,20 @@ class MMSB(Sampled, Model):
         return self._run(None, checkpoint, checkpoint_every)
 
     def predict_proba(self, pairs: Any = None) -> Floats:
-        """Give the probability of a link for each of `pairs`, or else for all as a D x D matrix.
+        """Give the probability of a link.
 
-        `pairs` is given as `held_out` is. For a pair that the fit observed, this is the probability
-        of a link in a second, independent meeting. For a node and itself it is 0.
+        For a pair that the fit observed, this is the probability of a link in a second, independent
+        meeting. For a node and itself it is 0.
+
+        Parameters
+        ----------
+        pairs : DataFrame or list of (source, target), optional
+            Given as `held_out` is to `fit`. By default, all pairs.
+
+        Returns
+        -------
+        ndarray of shape (n_pairs,), or (D, D) for all pairs
+            The probabilities of a link from the source, or row, to the target.
         """
         check_is_fitted(self)
         thetas = self.membership_samples_
@@ -158,9 +182,19 @@ class MMSB(Sampled, Model):
         return np.where(i == j, 0, total / len(thetas))
 
     def score(self, pairs: pd.DataFrame, y: Any = None) -> float:
-        """Average the log probabilities of held-out outcomes. Higher is better.
+        """Average the log probabilities of held-out outcomes.
 
-        `pairs` has the columns source, target and link, as `tmlib.sample_pairs` gives it.
+        Parameters
+        ----------
+        pairs : DataFrame
+            With the columns `source`, `target` and `link`, as `sample_pairs` gives it.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        float
+            In nats a pair. Higher is better.
         """
         check_is_fitted(self)
         is_table = isinstance(pairs, pd.DataFrame) and "link" in pairs and len(pairs)

@@ -77,10 +77,33 @@ def locate(pairs: Any, nodes: pd.Index) -> NDArray[np.intp]:
 def sample_pairs(
     adjacency: Any, share: float = 0.1, *, directed: bool | str = "auto", random_state: Any = None
 ) -> pd.DataFrame:
-    """Choose a `share` of a network's observed pairs to hold out, linked or not.
+    """Choose some of a network's observed pairs to hold out, linked or not.
 
-    The table has the columns source, target and link (1 or 0). `MMSB`'s `fit`, `predict_proba`
-    and `score` all take it. An undirected network gives no pair in both orders.
+    Parameters
+    ----------
+    adjacency : array-like of shape (D, D), or a networkx graph
+        The network, as for `MMSB.fit`.
+    share : float
+        The share of the pairs to choose, from 0 to 1.
+    directed : "auto" or bool
+        As in `MMSB`. An undirected network gives no pair in both orders.
+    random_state : int, NumPy generator or None
+        The seed.
+
+    Returns
+    -------
+    DataFrame of shape (n_pairs, 3)
+        The columns `source`, `target` and `link` (1 or 0). `MMSB`'s `fit`, `predict_proba` and
+        `score` all take it.
+
+    Examples
+    --------
+    >>> from tmlib import MMSB, sample_pairs, synthetic
+    >>> network = synthetic.network(40).adjacency
+    >>> pairs = sample_pairs(network, random_state=0)
+    >>> model = MMSB(3, n_iter=50, random_state=0).fit(network, held_out=pairs)
+    >>> model.predict_proba(pairs).shape == (len(pairs),)
+    True
     """
     share = checks.number("share", share, 0, 1)
     network = read_network(adjacency, directed)

@@ -26,11 +26,17 @@ class SLDAClassifier(ClassifierMixin, SupervisedModel):
     Each class has a latent utility u_dc ~ Normal(eta_c . zbar_d, 1), and a document's label is the
     class with the largest. With two classes there is one utility, positive for `classes_[1]`.
 
-    `tmlib.LDA` and `tmlib.SLDA` describe the other settings and attributes. A sweep's time grows
-    with the number of classes, of which there may be 1,000.
+    `tmlib.LDA` and `tmlib.SLDA` describe the other attributes. A sweep's time grows with the
+    number of classes, of which there may be 1,000.
 
     Parameters
     ----------
+    n_topics : int
+        The number of topics, K.
+    n_iter, n_jobs, random_state, progress, transform_iter, burn_in, thin, trace_every : optional
+        As in `LDA`.
+    alpha, beta, n_blocks : optional
+        As in `SLDA`.
     coef_prior_mean, coef_prior_var : "auto" or float
         The coefficients' normal prior; "auto" is mean 0, and one variance for all classes that is
         sampled under an inverse-gamma prior of shape 1 and scale 1.
@@ -41,12 +47,20 @@ class SLDAClassifier(ClassifierMixin, SupervisedModel):
 
     Attributes
     ----------
-    classes_ : array of C labels
+    classes_ : ndarray of shape (C,)
         The labels seen, sorted; the order of `predict_proba`'s columns.
-    coef_ : array, C x K, or of K floats for two classes
+    coef_ : ndarray of shape (C, K), or (K,) for two classes
         The coefficients' posterior mean.
-    coef_samples_ : array
-        Their value after each sweep past burn-in, along a first axis.
+    coef_samples_ : ndarray of shape (S, C, K), or (S, K) for two classes
+        Their value after each of the S sweeps past burn-in.
+
+    Examples
+    --------
+    >>> from tmlib import Corpus, SLDAClassifier
+    >>> corpus = Corpus.from_texts(["ship sail ship", "tax debt debt"] * 20)
+    >>> model = SLDAClassifier(2, random_state=0).fit(corpus, ["navy", "budget"] * 20)
+    >>> model.predict(["debt tax", "sail ship"]).tolist()
+    ['budget', 'navy']
     """
 
     warm_up: bool = False
@@ -55,7 +69,22 @@ class SLDAClassifier(ClassifierMixin, SupervisedModel):
     def fit(
         self, X: Any, y: ArrayLike, *, checkpoint: File | None = None, checkpoint_every: int = 100
     ) -> Self:
-        """Start a chain. `y` has a label for each document; None or NaN is unlabelled."""
+        """Start a chain, and run it for `n_iter` sweeps.
+
+        Parameters
+        ----------
+        X : Corpus or array-like of shape (D, V)
+            The documents, as for `LDA.fit`.
+        y : array-like of shape (D,)
+            A label for each document. None or NaN is unlabelled.
+        checkpoint, checkpoint_every : optional
+            A file to save the model to as it runs, and how often, as for `resume`.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
         corpus = checks.training_corpus(X)
         labels, classes = _number_labels(y)
         labelled_documents(corpus, labels[:, None] >= 0)
@@ -73,7 +102,18 @@ class SLDAClassifier(ClassifierMixin, SupervisedModel):
         return self._run(None, checkpoint, checkpoint_every)
 
     def predict_proba(self, X: Any) -> Floats:
-        """Give each class's probability, averaged over assignments and coefficients."""
+        """Give each class's probability, averaged over assignments and coefficients.
+
+        Parameters
+        ----------
+        X : Corpus, list of str, or array-like of shape (D, V)
+            New documents, as for `transform`.
+
+        Returns
+        -------
+        ndarray of shape (D, C)
+            A column for each of `classes_`. Rows sum to 1.
+        """
         corpus = self._match(X)
 
         def probabilities(n_dk: Floats, samples: NDArray[np.int32]) -> Floats:
@@ -86,12 +126,38 @@ class SLDAClassifier(ClassifierMixin, SupervisedModel):
         return self._fold_in(corpus, probabilities)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Give each document's likeliest label."""
+        """Give each document's likeliest label.
+
+        Parameters
+        ----------
+        X : Corpus, list of str, or array-like of shape (D, V)
+            New documents, as for `transform`.
+
+        Returns
+        -------
+        ndarray of shape (D,)
+            Labels from `classes_`.
+        """
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:  # type: ignore[override]
-        """Give the accuracy on the labelled documents."""
+        """Give the accuracy of `predict` on the labelled documents.
+
+        Parameters
+        ----------
+        X : Corpus, list of str, or array-like of shape (D, V)
+            New documents, as for `transform`.
+        y : array-like of shape (D,)
+            Their labels, as for `fit`.
+        sample_weight : array-like of shape (D,), optional
+            A weight for each document.
+
+        Returns
+        -------
+        float
+            From 0 to 1.
+        """
         return self._score(self.predict(X), y, sample_weight)
 
     @staticmethod

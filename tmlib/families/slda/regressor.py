@@ -29,16 +29,22 @@ class SLDA(MultiOutputMixin, RegressorMixin, SupervisedModel):
     the topics only, and an empty document informs nothing. Weights are single precision, so where
     one token moves a prediction by many sigma, a draw's probabilities can err by more than LDA's.
 
-    `tmlib.LDA` describes the other settings and attributes. Here `log_joint_` also counts the
+    `tmlib.LDA` describes the other attributes. Here `log_joint_` also counts the
     densities of y and the parameters. All is in y's units, and each "auto" follows y's scale
     and offset. With F responses, each prior and `noise_var` may be a list of F numbers, and
     the attributes gain an axis of length F before the topics'.
 
     Parameters
     ----------
-    alpha : "auto", float or array of K floats
+    n_topics : int
+        The number of topics, K.
+    n_iter, n_jobs, random_state, progress, transform_iter, burn_in, thin, trace_every : optional
+        As in `LDA`.
+    alpha : "auto", float or array-like of shape (K,)
         Here "auto" is 1 for each topic, which predicts better than the value that fits the words.
         A larger alpha makes frequencies vary less, and so coefficients more.
+    beta, n_blocks : optional
+        As in `LDA`.
     coef_prior_mean : "auto" or float
         mu; "auto" is the mean of y.
     coef_prior_var : "auto" or float
@@ -56,14 +62,22 @@ class SLDA(MultiOutputMixin, RegressorMixin, SupervisedModel):
 
     Attributes
     ----------
-    coef_samples_ : array, S x K
-        eta after each sweep past burn-in; read-only. It describes this chain's topics.
-    coef_ : array of K floats
+    coef_samples_ : ndarray of shape (S, K)
+        eta after each of the S sweeps past burn-in; read-only. It describes this chain's topics.
+    coef_ : ndarray of shape (K,)
         Their mean: the expected response of a document wholly of one topic.
-    noise_var_samples_ : array of S floats
+    noise_var_samples_ : ndarray of shape (S,)
         sigma^2 after each sweep past burn-in.
     noise_var_ : float
         Their mean.
+
+    Examples
+    --------
+    >>> from tmlib import SLDA, Corpus
+    >>> corpus = Corpus.from_texts(["fine good good", "good bad", "bad bad poor"] * 20)
+    >>> model = SLDA(2, random_state=0).fit(corpus, [5, 3, 1] * 20)
+    >>> model.predict(["good fine fine good", "poor bad poor bad"]).round().tolist()
+    [5.0, 1.0]
     """
 
     noise_var: ArrayLike = "auto"
@@ -79,9 +93,23 @@ class SLDA(MultiOutputMixin, RegressorMixin, SupervisedModel):
         checkpoint_every: int = 100,
         client: Any = None,
     ) -> Self:
-        """Start a chain. `y` has a number, or a row of F, for each document; NaN is unlabelled.
+        """Start a chain, and run it for `n_iter` sweeps.
 
-        `LDA.fit` describes `client`.
+        Parameters
+        ----------
+        X : Corpus or array-like of shape (D, V)
+            The documents, as for `LDA.fit`.
+        y : array-like of shape (D,) or (D, F)
+            A response, or a row of F, for each document. NaN is unlabelled.
+        checkpoint, checkpoint_every : optional
+            A file to save the model to as it runs, and how often, as for `resume`.
+        client : dask.distributed.Client, optional
+            Run the chain on its workers, as for `LDA.fit`.
+
+        Returns
+        -------
+        self
+            The fitted model.
         """
         corpus, cluster = self._training_data(X, client)
         table = _as_responses(y)
@@ -96,11 +124,24 @@ class SLDA(MultiOutputMixin, RegressorMixin, SupervisedModel):
     def predict(
         self, X: Any, return_std: bool = False, *, client: Any = None
     ) -> Floats | tuple[Floats, Floats]:
-        """Predict responses from words alone, and optionally their standard deviations.
+        """Predict responses from words alone, with the topics held at `topic_word_`.
 
-        A standard deviation covers the noise and the uncertainty in the document's assignments
-        and in the coefficients. The topics are held at `topic_word_`. `transform` describes
-        `client`.
+        Parameters
+        ----------
+        X : Corpus, list of str, or array-like of shape (D, V)
+            New documents, as for `transform`.
+        return_std : bool
+            Whether to give standard deviations too.
+        client : dask.distributed.Client, optional
+            Predict on its workers, as for `transform`.
+
+        Returns
+        -------
+        mean : ndarray of shape (D,) or (D, F)
+            The expected responses, with as many axes as the `y` of `fit`.
+        std : ndarray of shape (D,) or (D, F)
+            Only with `return_std`. It covers the noise, and the uncertainty in the document's
+            assignments and in the coefficients.
         """
         if client is not None:
             return self._by_partition(client, X, "predict", return_std)
@@ -121,7 +162,22 @@ class SLDA(MultiOutputMixin, RegressorMixin, SupervisedModel):
         return results[:, 0], results[:, 1]
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:  # type: ignore[override]
-        """Give R^2 on the labelled documents, averaged over responses."""
+        """Give the R^2 of `predict` on the labelled documents.
+
+        Parameters
+        ----------
+        X : Corpus, list of str, or array-like of shape (D, V)
+            New documents, as for `transform`.
+        y : array-like of shape (D,) or (D, F)
+            Their responses, as for `fit`.
+        sample_weight : array-like of shape (D,), optional
+            A weight for each document.
+
+        Returns
+        -------
+        float
+            Averaged over the responses. The best is 1.
+        """
         return self._score(self.predict(X), y, sample_weight)
 
     @staticmethod

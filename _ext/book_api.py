@@ -40,7 +40,8 @@ def list_methods(
         return
     by_package = defaultdict(list)
     for method, function in inspect.getmembers(kind, inspect.isroutine):
-        if not method.startswith("_") and not method.endswith(("_request", "_routing")):
+        # To `inspect`, a declared attribute such as `alpha_` is a routine too.
+        if not method.startswith("_") and not method.endswith(("_", "_request", "_routing")):
             by_package[package_of(function)].append(f"`{method}`")
     for package, title in {"tmlib": "Methods", "sklearn": "From scikit-learn"}.items():
         if methods := ", ".join(by_package[package]):

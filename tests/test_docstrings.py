@@ -12,30 +12,12 @@ import pytest
 from numpydoc.docscrape import NumpyDocString
 from numpydoc.validate import validate
 
-# PENDING: these docstrings are still to be written. Delete a line when its names pass, which
-# `pytest tests/test_docstrings.py --runxfail -k NAME` shows, and delete the list once it is empty.
-PENDING = (
-    "tmlib.LDA",
-    "tmlib.SLDA",
-    "tmlib.LabeledLDA",
-    "tmlib.VariationalLDA",
-    "tmlib.HDP",
-    "tmlib.Admixture",
-    "tmlib.MMSB",
-    "tmlib.sample_pairs",
-    "tmlib.load",
-    "tmlib.models.",
-    "tmlib.corpus.",
-    "tmlib.text.",
-    "tmlib.formats.",
-    "tmlib.report.",
-)
-
 # Known sections in order; a summary; every parameter in order, typed and described; a result.
 CHECKS = {"GL06", "GL07", "GL08", "SS01", "PR01", "PR02", "PR03", "PR04", "PR07", "PR10", "RT01"}
 ARRAY = re.compile(r"\b(ndarray|array|array-like|matrix)\b")
 WITH_EXAMPLES = """
     LDA SLDA SLDAClassifier LabeledLDA VariationalLDA HDP Admixture MMSB load
+    sample_pairs fit_chains choose_n_topics prepare text.tokenize
     corpus.Corpus formats.read_corpus datasets.state_of_the_union synthetic.bars synthetic.lda
     evaluate.coherence evaluate.document_completion evaluate.frex diagnostics.align_topics
     diagnostics.rhat dirichlet.predictive plots.prevalence plots.top_words plots.traces
@@ -65,12 +47,6 @@ def documented():
     return sorted(names)
 
 
-def over(names):
-    pending = pytest.mark.xfail(reason="its docstring is pending", run=False)
-    cases = [pytest.param(name, marks=[pending] * name.startswith(PENDING)) for name in names]
-    return pytest.mark.parametrize("name", cases)
-
-
 def faults(name):
     sections = NumpyDocString(inspect.getdoc(pydoc.locate(name)) or "")
     # A record's fields are its parameters, and are described once, as attributes.
@@ -97,7 +73,7 @@ def test_functions_classes_and_inherited_methods_are_all_found():
     assert {"tmlib.plots.bars", "tmlib.reference.hdp.State", "tmlib.SLDA.save"} <= set(NAMES)
 
 
-@over(NAMES)
+@pytest.mark.parametrize("name", NAMES)
 def test_docstring_gives_parameters_results_and_shapes(name):
     assert faults(name) == []
 
@@ -109,12 +85,12 @@ def test_a_missing_parameter_result_or_shape_is_noticed(monkeypatch):
     assert "rng" in parameter and "Returns" in result and "shape" in shape
 
 
-@over(f"tmlib.{name}" for name in WITH_EXAMPLES)
+@pytest.mark.parametrize("name", WITH_EXAMPLES)
 def test_a_main_name_has_an_example(name):
-    assert examples(name).examples
+    assert examples(f"tmlib.{name}").examples
 
 
-@over(RUNNABLE.values())
+@pytest.mark.parametrize("name", RUNNABLE.values())
 def test_example_runs_and_prints_what_it_shows(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)  # or a slow fit prints a bar

@@ -18,7 +18,18 @@ class Registered:
 
     @classmethod
     def named(cls, kind: str) -> type[Self]:
-        """Give the latest subclass to be defined with this `saved_name`."""
+        """Find a class by the name that a model file gives it.
+
+        Parameters
+        ----------
+        kind : str
+            Its `saved_name`.
+
+        Returns
+        -------
+        type
+            The latest subclass to be defined with that name.
+        """
         found = _CLASSES.get(kind) or _CLASSES.get(f"user.{kind}")
         if found is None or not issubclass(found, cls):
             raise UnknownKind(kind)

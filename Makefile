@@ -11,12 +11,16 @@ NOTEBOOKS ?= notebooks
 CHROMIUM ?= $(shell command -v chromium || command -v chromium-browser || command -v google-chrome)
 MATHJAX := mathjax@4.1.3
 
+# Each core runs one file at a time. With every core busy, idle BLAS threads would only spin.
+JOBS ?= logical
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(JOBS) --maxprocesses 8 \
+	--dist loadfile --no-loadscope-reorder
+
 # Use the venv's own kernel, even if the user has installed another called python3.
 export JUPYTER_PREFER_ENV_PATH := 1
 unexport JUPYTER_PATH
 
-.PHONY: lab pdf assignments grade book site test lint outputs picture
-.PHONY: test-code test-chapters test-models test-book test-assignments test-distributed
+.PHONY: lab pdf assignments grade book site test quick lint outputs picture
 
 # book runs every chapter; site shows their stored outputs and takes seconds.
 site: export BOOK_OUTPUTS := stored
@@ -40,18 +44,14 @@ pdf: site
 		_build/topic-models.pdf "$(CHROMIUM)"
 	@echo "Open $(CURDIR)/_build/topic-models.pdf"
 
-# The long parts come first, so that with --jobs 2 the short ones fill the core that is free sooner.
-test: test-chapters test-models test-code test-book test-assignments test-distributed
-
-test-code: site
-	$(BIN)/pytest tests $(addprefix --ignore=tests/,models book assignments distributed)
-
-test-models test-book test-assignments test-distributed: test-%: site
-	$(BIN)/pytest tests/$*
-
 # nbval runs each chapter and compares its outputs with the stored ones, which the site shows.
-test-chapters: $(INSTALLED)
-	$(BIN)/pytest --nbval --nbval-current-env chapters
+# The chapters are long and come first, so that short files fill whichever core is free at the end.
+test: site
+	$(PYTEST) --nbval --nbval-current-env chapters tests $(OPTIONS)
+
+# The library alone, without the tests marked slow.
+quick: $(INSTALLED)
+	$(PYTEST) -m "not slow" $(addprefix --ignore=tests/,assignments book distributed) $(OPTIONS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -52,7 +52,6 @@ sphinx:
     # A pattern in _toc.yml may match no file.
     suppress_warnings: [etoc.glob, myst.domains]
     autodoc_default_options: { members: true, inherited-members: true, member-order: bysource }
-    autodoc_preserve_defaults: true
     autodoc_typehints: none
     napoleon_custom_sections: [[Attributes, params_style]]
     toc_object_entries_show_parents: hide

@@ -51,13 +51,14 @@ def site():
 def find_program():
     """Find the first of several programs that is on PATH."""
     return lambda *names: (
-        next(filter(None, map(shutil.which, names)), None) or unavailable(f"install {names[0]}")
+        next(filter(None, map(shutil.which, names)), None) or unavailable(f"install {' or '.join(names)}")
     )
 
 
 @pytest.fixture(scope="module")
 def browser(find_program):
-    names = ["chromium", "chromium-browser", "google-chrome"]
+    # The shell is Chromium without its own windows and menus, which cost more than our pages do.
+    names = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
     program = os.environ.get("CHROMIUM") or find_program(*names)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)

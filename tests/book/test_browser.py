@@ -108,7 +108,11 @@ def test_front_page_has_a_picture_and_a_map_of_every_chapter(page, site):
     page.goto("chapters/index.html")
     expect(page.locator("article img")).to_be_in_viewport(ratio=0.5)
     links = page.locator("#map-of-the-chapters li a:visible")
-    shown = links.evaluate_all("links => links.map(link => link.getAttribute('href'))")
+    addresses = "links => links.map(link => link.getAttribute('href'))"
+    shown = links.evaluate_all(addresses)
+    links.filter(has_text="API reference").click()  # which leads on to its own pages
+    page.wait_for_url(re.compile("api.html"))
+    shown += page.locator("article a[href^=api-]:visible").evaluate_all(addresses)
     assert {path.name for path in site.glob("chapters/*.html")} - set(shown) == {"index.html"}
 
 

@@ -10,6 +10,8 @@ import typer
 from tmlib import datasets
 from tmlib.cli import app, main
 
+pytestmark = pytest.mark.slow
+
 
 def test_your_own_corpus_runs(pytestconfig, tmp_path, monkeypatch, capsys):
     page = (pytestconfig.rootpath / "chapters/own-corpus.md").read_text(encoding="utf-8")

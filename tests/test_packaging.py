@@ -11,6 +11,8 @@ import pytest
 
 import tmlib
 
+pytestmark = pytest.mark.slow
+
 # The dependencies come from the environment that runs the tests, so nothing is downloaded.
 OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]
 

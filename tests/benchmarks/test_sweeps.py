@@ -11,6 +11,7 @@ from tmlib import synthetic
 
 
 @pytest.mark.parametrize("program", sweeps.PROGRAMS)
+@pytest.mark.slow
 def test_every_program_reports_the_same_log_joint(program):
     """On a small corpus, all chains settle at about one level."""
     if (adapter := peers.adapter(program)) is None:

@@ -51,7 +51,8 @@ def site():
 def find_program():
     """Find the first of several programs that is on PATH."""
     return lambda *names: (
-        next(filter(None, map(shutil.which, names)), None) or unavailable(f"install {' or '.join(names)}")
+        next(filter(None, map(shutil.which, names)), None)
+        or unavailable(f"install {' or '.join(names)}")
     )
 
 

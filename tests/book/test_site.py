@@ -3,6 +3,7 @@
 import functools
 import pkgutil
 import re
+from html.parser import HTMLParser
 from urllib.parse import unquote, urlsplit
 
 from bs4 import BeautifulSoup
@@ -17,8 +18,17 @@ def parse(path):
 
 
 @functools.cache
+def attributes(path):
+    """Each tag's attributes, without the tree, which is slow to build for highlighted source."""
+    found, parser = [], HTMLParser()
+    parser.handle_starttag = lambda name, pairs: found.append(dict(pairs))
+    parser.feed(path.read_text(encoding="utf-8"))
+    return [tag for tag in found if tag.keys() & {"id", "href", "src"}]
+
+
+@functools.cache
 def anchors(path):
-    return {tag["id"] for tag in parse(path).select("[id]")}
+    return {tag["id"] for tag in attributes(path) if "id" in tag}
 
 
 def built(site, source_path):
@@ -34,8 +44,8 @@ def test_no_link_anchor_or_image_is_broken(site):
     pages = [*site.glob("*.html"), *site.glob("chapters/*.html"), *site.glob("_modules/**/*.html")]
     broken = []
     for page in pages:
-        for tag in parse(page).select("[href], [src]"):
-            url = urlsplit(tag.get("href") or tag.get("src"))
+        for address in {tag.get("href") or tag.get("src") or "" for tag in attributes(page)}:
+            url = urlsplit(address)
             if url.scheme:
                 continue
             target = (page.parent / unquote(url.path)).resolve() if url.path else page

@@ -35,6 +35,7 @@ def matching(truth, found):
     return (truth.T @ found).argmax(axis=1)
 
 
+@pytest.mark.slow
 def test_visits_and_alpha_match_the_exact_posterior(visits_p_value, monkeypatch):
     monkeypatch.setattr(admixture_priors, "ALPHA_MAX", 1.5)  # where alpha matters to z
     docs, words = np.array([0, 0, 0, 0, 1, 1, 2, 2]), np.array([0, 0, 2, 3, 1, 0, 1, 3])
@@ -101,6 +102,7 @@ def geweke_scores(moves):
         ("each", "n_free * jump", "jump"),
     ],
 )
+@pytest.mark.slow
 def test_gewekes_test_passes_the_sampler_and_fails_planted_bugs(monkeypatch, moves, right, wrong):
     monkeypatch.setattr(admixture_priors, "ALPHA_MAX", 2.0)
     if right:
@@ -112,6 +114,7 @@ def test_gewekes_test_passes_the_sampler_and_fails_planted_bugs(monkeypatch, mov
 
 
 @pytest.mark.parametrize(("n", "n_loci", "n_alleles"), [(400, 100, 8), (100, 2000, 2)])
+@pytest.mark.slow
 def test_the_truth_is_recovered_in_old_and_new_individuals(n, n_loci, n_alleles):
     truth = synthetic.admixture(n + 30, n_loci, 3, n_alleles, alpha=0.3, missing=0.1)
     model = fit(truth.genotypes[:n], n_iter=200)

@@ -11,6 +11,8 @@ from tmlib.diagnostics import align_topics
 from tmlib.families.slda import response
 from tmlib.guide import stand_ins
 
+pytestmark = pytest.mark.slow
+
 both = pytest.mark.parametrize("kind", [SLDA, SLDAClassifier])
 
 

@@ -171,9 +171,9 @@ def test_a_bad_setting_is_named_and_leaves_the_old_fit_whole(case):
     bad = case.accepted(**BAD_SETTINGS)
     if is_network:
         bad["alpha"] = [*bad["alpha"], [1, 2, 3]]  # its alpha is one number
-    untouched = case.fit()
+    untouched, model = case.fit(), case.fit()
     for name, values in bad.items():
-        model = case.fit()
+        model.set_params(**untouched.get_params())
         for value in values:
             with pytest.raises(ValueError, match=name):
                 case.run(model.set_params(**{name: value}), other)
@@ -216,6 +216,7 @@ def test_everything_needs_a_fit_first(case, tmp_path):
         ([1, 50, 3], {"n_iter": 0}),
     ],
 )
+@pytest.mark.slow
 def test_extremes_give_finite_proportions(case, lengths, settings):
     corpus = synthetic.lda(3, 4, 30, doc_length=lengths).corpus
     model = case.fit(corpus, **{"n_iter": 20, "transform_iter": 4} | settings)
@@ -225,6 +226,7 @@ def test_extremes_give_finite_proportions(case, lengths, settings):
 
 
 @every_estimator
+@pytest.mark.slow
 def test_threads_never_change_the_fit(case):
     if case.kind.__name__ in OF_TEXT:
         case = replace(case, X=synthetic.lda(300, 5, 200).corpus)
@@ -235,6 +237,7 @@ def test_threads_never_change_the_fit(case):
         assert_same_fit(model, models[0], case.answers)
 
 
+@pytest.mark.slow
 def test_a_fresh_process_gives_the_same_fits():
     cases = [case.but(**case.accepted(n_blocks=8)) for case in CASES.values()]
     jobs = [(case.make(), case.X, case.y(case.X)) for case in cases]
@@ -275,18 +278,21 @@ def test_a_documents_proportions_depend_on_it_alone(case):
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).transform(X), theta)
 
 
+@pytest.mark.slow
 @over(CASES | VARIANTS)
-@pytest.mark.parametrize("stop", [0, 13, 37, 50])
-def test_a_copy_resumed_on_other_threads_equals_one_longer_fit(case, stop, tmp_path):
+def test_a_copy_resumed_on_other_threads_equals_one_longer_fit(case, tmp_path):
     case = case.but(**case.accepted(burn_in=30, n_blocks=8))
     saved, checkpoint = tmp_path / "model.npz", tmp_path / "checkpoint.npz"
-    first_part = case.run(case.make(n_iter=stop, n_jobs=2), checkpoint=checkpoint)
-    first_part.save(saved)
     whole = case.fit(n_iter=100, n_jobs=1)
-    for copy in load(saved), load(checkpoint), pickle.loads(pickle.dumps(first_part)):
-        assert copy.get_params() == first_part.get_params()
-        assert_same_fit(copy, first_part)
-        assert_same_fit(copy.resume(100 - stop), whole, case.answers)
+    expected = fitted(whole), case.answers(whole)
+    for stop in 0, 13, 37, 50:
+        first_part = case.run(case.make(n_iter=stop, n_jobs=2), checkpoint=checkpoint)
+        first_part.save(saved)
+        for copy in load(saved), load(checkpoint), pickle.loads(pickle.dumps(first_part)):
+            assert copy.get_params() == first_part.get_params()
+            assert_same_fit(copy, first_part)
+            copy.resume(100 - stop)
+            np.testing.assert_equal((fitted(copy), case.answers(copy)), expected, f"from {stop}")
 
 
 @over(CASES | VARIANTS)
@@ -365,6 +371,7 @@ def test_in_a_pipeline(case):
 
 @over(OF_TEXT | {"VariationalLDA": CASES["VariationalLDA"].but(n_iter=3)})
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_scikit_learns_estimator_checks(case, monkeypatch):
     """They run on whole numbers. Only those that need fractions may fail."""
     real = estimator_checks._enforce_estimator_tags_X

@@ -12,6 +12,8 @@ from tmlib.models import base, dense, sparse
 from tmlib.reference import lda
 from tmlib.reference.exact import enumerate_posterior
 
+pytestmark = pytest.mark.slow
+
 SIX_DOCUMENTS = Corpus([0, 1, 1, 5, 2, 3, 4, 0], [0, 2, 4, 5, 6, 7, 8], 6)
 REPEATS = Corpus([0, 0, 1, 1, 2], [0, 3, 3, 5], 4)
 TWO_TOKENS = Corpus([0, 1], [0, 2], 2)

@@ -95,6 +95,7 @@ def test_the_kernels_weights_and_the_log_joint(counts, n_blocks, n_topics, size)
     ("n_blocks", "n_jobs", "largest", "n_split"),
     [(1, 1, 0.25, 0), (4, 1, 0.25, 2), (3, 1, 99, 0), (6, 2, 2, 1)],
 )
+@pytest.mark.slow
 def test_visits_with_whole_and_split_groups(
     visits_p_value, exact, monkeypatch, n_blocks, n_jobs, largest, n_split
 ):
@@ -104,6 +105,7 @@ def test_visits_with_whole_and_split_groups(
     assert visits_p_value(model, exact[1], 2500, 3) > 1e-3
 
 
+@pytest.mark.slow
 def test_one_normaliser_for_all_groups_is_caught(visits_p_value, exact):
     assert visits_p_value(tiny_model(term_groups=[0] * 6), exact[1], 2500, 3) < 1e-6
 
@@ -114,6 +116,7 @@ def test_beta_in_place_of_its_sum_is_caught(visits_p_value, exact):
     assert visits_p_value(model, exact[1], 2500, 3) < 1e-6
 
 
+@pytest.mark.slow
 def test_shares_set_to_their_mean_are_caught(visits_p_value, exact, monkeypatch):
     monkeypatch.setattr(dirichlet, "sample_log", lambda alpha, _: np.log(dirichlet.mean(alpha)))
     assert visits_p_value(tiny_model(n_blocks=4), exact[1], 2500, 3) < 1e-6

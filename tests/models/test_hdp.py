@@ -35,6 +35,7 @@ def path(tmp_path):
 
 
 @pytest.mark.parametrize("initial_topics", [1, 40])
+@pytest.mark.slow
 def test_the_bars_are_recovered_from_too_few_topics_or_too_many(initial_topics):
     bars = synthetic.bars(300, 50, alpha=0.3)
     model = make(initial_topics=initial_topics, n_iter=1500, burn_in=1200).fit(bars.corpus)
@@ -43,6 +44,7 @@ def test_the_bars_are_recovered_from_too_few_topics_or_too_many(initial_topics):
     assert model.topic_sizes_[order].sum() > 0.9 * bars.corpus.n_tokens
 
 
+@pytest.mark.slow
 def test_the_default_start_leaves_no_planted_topics_joined():
     truth = synthetic.lda(400, 40, 1000, doc_length=100, alpha=0.05, beta=0.02)
     model = HDP(random_state=0).fit(truth.corpus)

@@ -10,6 +10,8 @@ from tmlib import HDP, Corpus
 from tmlib.families.hdp import sampler as hdp_sampler
 from tmlib.reference import geweke, hdp, lda
 
+pytestmark = pytest.mark.slow
+
 TINY = Corpus([0, 0, 1, 1, 2], [0, 3, 3, 5], 3)
 BETA, STATES = np.array([0.3, 0.6, 0.4]), hdp.partitions(5)
 

@@ -13,6 +13,8 @@ from tmlib.kernels import labeled as kernels
 from tmlib.reference import labeled, lda
 from tmlib.reference.exact import count_visits, enumerate_posterior
 
+pytestmark = pytest.mark.slow
+
 # Two labels and a background topic. Documents have one, two and three topics, and one is empty.
 CORPUS = Corpus([0, 0, 1, 5, 2, 3, 1], [0, 2, 4, 4, 5, 6, 7], 6)
 LABELS = [["a"], ["b"], ["a"], None, [], ["a", "b"]]

@@ -36,6 +36,7 @@ def match(truth, model):
     ],
     ids=["sparse", "undirected", "two-sided", "cycle"],
 )
+@pytest.mark.slow
 def test_the_defaults_recover_planted_groups(n_nodes, blocks, directed):
     for seed in range(3):
         truth = synthetic.network(n_nodes, blocks, 1e-6, seed, directed=directed)

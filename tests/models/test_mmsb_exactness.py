@@ -7,6 +7,8 @@ from tmlib import MMSB
 from tmlib.families.mmsb import sampler as mmsb_sampler
 from tmlib.reference import exact, geweke, mmsb
 
+pytestmark = pytest.mark.slow
+
 X = np.nan
 DIRECTED = np.array([[X, 1, X], [0, X, X], [X, 1, X]])
 UNDIRECTED = np.array([[X, 1, 0], [1, X, 1], [0, 1, X]])

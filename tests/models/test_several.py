@@ -35,6 +35,7 @@ def states(chains):
         ({"n_iter": 100}, "too few draws"),
     ],
 )
+@pytest.mark.slow
 def test_each_verdict_occurs(settings, verdict, seed):
     chains = fit_chains(lda(**settings, random_state=seed), BARS.corpus)
     assert chains.verdict == verdict
@@ -67,6 +68,7 @@ def test_the_result_depends_on_the_seed_alone():
     assert not np.array_equal(states(fit_chains(lda(random_state=1), BARS.corpus)), expected)
 
 
+@pytest.mark.slow
 def test_the_callers_back_end_is_used(monkeypatch):
     expected = states(fit_chains(lda(), BARS.corpus))
     monkeypatch.setattr(LDA, "fit", None)  # now only another process can fit

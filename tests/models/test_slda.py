@@ -85,6 +85,7 @@ def test_one_topic_gives_the_posterior_of_a_normal_mean():
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1000, 5000), (1e-30, 0), (-1e30, 0), (1, 1e9)])
+@pytest.mark.slow
 def test_scale_and_offset_do_not_matter(model, scale, offset):
     moved = fit_bars(scale * TRAIN_Y + offset)
     score = moved.score(NEW.corpus, scale * NEW_Y + offset)

@@ -47,6 +47,7 @@ def tiny_model(n_classes, **settings):
 
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize("n_blocks", [1, 6])
+@pytest.mark.slow
 def test_visits_match_the_enumerated_posterior(visits_p_value, n_classes, n_blocks):
     model = tiny_model(n_classes, n_blocks=n_blocks, n_jobs=1)
     # Utilities and assignments hold each other in place, so this chain needs more thinning.
@@ -55,6 +56,7 @@ def test_visits_match_the_enumerated_posterior(visits_p_value, n_classes, n_bloc
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.slow
 def test_two_threads_make_the_same_visits(n_classes):
     one, two = (tiny_model(n_classes, n_blocks=6, n_jobs=n_jobs) for n_jobs in (1, 2))
     for _ in range(30):
@@ -63,6 +65,7 @@ def test_two_threads_make_the_same_visits(n_classes):
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.slow
 def test_visits_catch_a_sampler_that_ignores_the_labels(visits_p_value, n_classes):
     model = tiny_model(n_classes, n_blocks=4)
     model._chain.sampler.responses.token_share[:] = 0
@@ -140,6 +143,7 @@ def largest_geweke_score(n_classes):
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.slow
 def test_gewekes_test_passes(n_classes):
     assert largest_geweke_score(n_classes) < 4
 
@@ -174,6 +178,7 @@ def each_class_against_zero(utilities, means, labels, rng):
         (3, "draw_utilities", each_class_against_zero),
     ],
 )
+@pytest.mark.slow
 def test_gewekes_test_catches_a_planted_bug(monkeypatch, n_classes, name, bug):
     monkeypatch.setattr(regression, name, bug)
     assert largest_geweke_score(n_classes) > 5
@@ -278,6 +283,7 @@ def test_too_many_classes_are_refused():
 
 
 @pytest.mark.parametrize("shape", [(6,), (3, 6)])
+@pytest.mark.slow
 def test_on_simulated_data_coefficients_are_recovered_and_probabilities_calibrated(shape):
     coef = np.random.default_rng(0).normal(0, 3, shape)
     train, test = (synthetic.bars(n, 40, 3, 0.3, seed) for seed, n in enumerate([2000, 3000]))

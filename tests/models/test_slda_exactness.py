@@ -15,6 +15,8 @@ from tmlib.models.grid import Grid
 from tmlib.reference import geweke, lda, slda
 from tmlib.reference.exact import enumerate_posterior
 
+pytestmark = pytest.mark.slow
+
 # Document 2 is empty, though it has a response, and document 3 is unlabelled.
 CORPUS = Corpus([0, 1, 1, 5, 2, 3, 4], [0, 2, 4, 4, 5, 6, 7], 6)
 Y = np.array([[2.6, 1.0, 50, np.nan, 1.9, 0.7], [-1.0, np.nan, 9, 0.5, -2.0, np.nan]]).T

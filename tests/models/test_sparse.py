@@ -130,6 +130,7 @@ def first_draws_p_value(spread):
 
 
 @pytest.mark.parametrize("spread", [False, True])
+@pytest.mark.slow
 def test_draws_follow_the_conditional(spread):
     assert first_draws_p_value(spread) > 1e-3
 
@@ -142,6 +143,7 @@ def test_draws_follow_the_conditional(spread):
         ("beta[v] * np.float32(others)", "np.float32(0)"),
     ],
 )
+@pytest.mark.slow
 def test_planted_bugs_are_caught(monkeypatch, right, wrong):
     source = inspect.getsource(kernel).replace("@kernel", "@njit(error_model='numpy')")
     assert source.count(right) == 1
@@ -179,6 +181,7 @@ def test_sums_are_widened_before_they_overflow(n_topics):
     assert model.doc_topic_[0, 0] == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_threads_and_worker_processes_never_change_the_chain(corpus):
     jobs = (
         delayed(LDA.fit)(fit(corpus, n_iter=0).set_params(n_iter=30, n_jobs=n), corpus)

@@ -136,6 +136,7 @@ def test_the_best_of_a_few_fits_recovers_topics_and_priors(method):
     assert model.beta_ == (pytest.approx(0.1, rel=0.3) if method == "batch" else 0.05)
 
 
+@pytest.mark.slow
 def test_online_fits_do_not_stall_short_of_the_bars():
     truth = synthetic.bars()
     fits = [VariationalLDA(10, method="online", random_state=seed) for seed in range(4)]

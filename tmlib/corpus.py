@@ -1,7 +1,5 @@
 """The corpus: documents as one flat, validated array of term ids."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property

@@ -52,7 +52,7 @@ def _imported(corpus: Corpus) -> tempfile.TemporaryDirectory[str]:
     return folder
 
 
-def _train(folder: str, job: Job, more: str = "") -> Generator[str, None, None]:
+def _train(folder: str, job: Job, more: str = "") -> Generator[str]:
     if job.priors:  # MALLET's alpha is a total
         priors = f"--alpha {job.priors[0] * job.n_topics} --beta {job.priors[1]}"
     else:

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Generator
 
 
-def output(command: list[str], folder: str) -> Generator[str, None, None]:
+def output(command: list[str], folder: str) -> Generator[str]:
     """Yield each line as it is printed. Closing the iterator stops the program and its children."""
     with subprocess.Popen(
         command,

@@ -47,7 +47,7 @@ def source(request, corpus, texts, tmp_path):
         case "delayed":
             return [delayed(corpus.__getitem__)(cut) for cut in CUTS], corpus
         case "bag":  # here and in the next, the first partition has only empty documents
-            bags = map(dask.bag.from_sequence, [["", "!"], texts], [2, 60])
+            bags = map(dask.bag.from_sequence, [["", "!"], texts], [2, 60], strict=True)
             bag = dask.bag.concat(list(bags)).map_partitions(iter)
             return bag, Corpus.from_texts(["", "!", *texts])
         case "words":

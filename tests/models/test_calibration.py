@@ -32,7 +32,10 @@ def medley():
     sources = [" ".join(table()["text"][:900].str[:600]).split() for table in tables]
     lengths = rng.multinomial(200, rng.dirichlet(np.full(3, 0.5), 250))
     sources = [np.array(words, object) for words in sources]
-    texts = [" ".join(np.concatenate(list(map(rng.choice, sources, row)))) for row in lengths]
+    texts = [
+        " ".join(np.concatenate(list(map(rng.choice, sources, row, strict=True))))
+        for row in lengths
+    ]
     corpus = Corpus.from_texts(texts, stop_words="english", min_df=5)
     lda = LDA(3, alpha=1, random_state=0).fit(corpus)
     n_dk = np.zeros((len(corpus), 3))

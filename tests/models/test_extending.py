@@ -92,7 +92,9 @@ def test_an_alpha_for_each_document_reaches_either_kernel(worked, visits_p_value
 
     def log_joint(z):
         n_dk, n_kv = lda.count_tables(z, corpus.docs, corpus.words, 2, 6)
-        return sum(map(lda.log_p_topics, n_dk, table[group])) + lda.log_p_words(n_kv, beta)
+        return sum(map(lda.log_p_topics, n_dk, table[group], strict=True)) + lda.log_p_words(
+            n_kv, beta
+        )
 
     model = Fixed(2, beta=beta, n_iter=10, n_blocks=6, n_jobs=1, random_state=0).fit(corpus, group)
     assert model.log_joint_[10] == pytest.approx(log_joint(model.assignments_))

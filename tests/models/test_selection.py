@@ -60,7 +60,9 @@ def test_the_standard_error_matches_repeated_sampling():
     rng = np.random.default_rng(0)
     lengths = rng.integers(1, 200, size=(2000, 100))
     totals = lengths * rng.normal(5, 1, lengths.shape)
-    means, errors = np.hstack(list(map(selection._per_token, totals[:, None], lengths)))
+    means, errors = np.hstack(
+        list(map(selection._per_token, totals[:, None], lengths, strict=True))
+    )
     assert errors.mean() == pytest.approx(means.std(), rel=0.06)
 
 

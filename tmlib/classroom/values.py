@@ -12,7 +12,7 @@ def as_numbers(got: object, what: str) -> NDArray[np.float64]:
         raise AssertionError(f"{what} is None. Is a `return` missing?")
     try:
         numbers = np.asarray(got, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise AssertionError(f"{what} should be a number or an array of numbers.") from None
     if np.isnan(numbers).any():
         raise AssertionError(f"{what} holds NaN. Look for 0/0, inf - inf or an overflow.")

@@ -51,7 +51,7 @@ class Run:
                 sample()
                 self._mark(None)
                 self.model.save(self.out, small=self.small)
-            except (KeyboardInterrupt, OSError):
+            except KeyboardInterrupt, OSError:
                 if self.model.__sklearn_is_fitted__():
                     self._rescue()
                 raise

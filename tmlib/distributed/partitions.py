@@ -85,7 +85,7 @@ class Partitions:
 
     def __init__(self, client: Client, parts: list[Any]) -> None:
         read = [delayed(to_corpus)(part) for part in parts]
-        futures = client.compute([*read, *map(delayed(_outline), read, parts)])
+        futures = client.compute([*read, *map(delayed(_outline), read, parts, strict=True)])
         corpora, found = futures[: len(parts)], client.gather(futures[len(parts) :])
         outlines = [outline for outline in found if outline is not None]
         self.client, self.n_tokens = client, sum(int(o.doc_lengths.sum()) for o in outlines)

@@ -4,11 +4,9 @@ import time
 import traceback
 from collections.abc import Callable
 from concurrent.futures import CancelledError
-from typing import Any, TypeVar
+from typing import Any
 
 from distributed import Client, KilledWorker
-
-Result = TypeVar("Result")
 
 LOST = CancelledError, KilledWorker, OSError  # OSError covers broken connections and time-outs
 ATTEMPTS, PAUSE = 4, 0.25  # seconds between two, in which the scheduler learns who has gone
@@ -23,7 +21,7 @@ def check_client(client: Any) -> None:
         raise ValueError(f"The client is {client.status}.")
 
 
-def persevere(
+def persevere[Result](
     client: Client, work: Callable[[], Result], on_loss: Callable[[], None] = lambda: None
 ) -> Result:
     """Do some work, from its start again if need be, on whichever workers there then are."""

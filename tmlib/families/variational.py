@@ -250,7 +250,7 @@ class VariationalLDA(Topics):
         self._check_corpus()
         checks.prior("alpha_", self.alpha_, self._state.alpha.size, "topic")
 
-    def _restore_chain(self, state: dict[str, Any]) -> "Ascent":
+    def _restore_chain(self, state: dict[str, Any]) -> Ascent:
         saved, (n_docs, n_terms), n_topics = state["state"], self.corpus_.shape, len(self.alpha_)
         lam, n_dk = (np.ascontiguousarray(saved[name], float) for name in ("lam", "n_dk"))
         if (lam.shape, n_dk.shape) != ((n_terms, n_topics), (n_docs, n_topics)):

@@ -97,7 +97,7 @@ def _is_abandoned(draft: Path, lock: Path) -> bool:
             _take(file, wait=False)
             if file.read() == _HOST:
                 return True
-    except (BlockingIOError, PermissionError):
+    except BlockingIOError, PermissionError:
         return False
     except OSError:
         pass  # there is no lock file, or the file system has no locks

@@ -97,7 +97,7 @@ def write_ldac(corpus: Corpus, path: FilePath) -> None:
         Where to write. A name that ends in .gz is gzipped.
     """
     lines = (
-        " ".join([str(len(terms)), *map("{}:{}".format, terms, counts)]) + "\n"
+        " ".join([str(len(terms)), *map("{}:{}".format, terms, counts, strict=True)]) + "\n"
         for terms, counts in _bags(corpus)
     )
     with vocabulary_beside(path, corpus.vocabulary):

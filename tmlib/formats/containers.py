@@ -120,7 +120,7 @@ def _reading(kind: str) -> Iterator[None]:
     """Report a library's failure as bad input. On a damaged file they raise errors of any type."""
     try:
         yield
-    except (MemoryError, TooLarge):
+    except MemoryError, TooLarge:
         raise
     except Exception as error:
         raise ValueError(f"It is damaged, locked or not {kind} ({error}).") from None

@@ -48,7 +48,7 @@ class Genotypes:
     def __len__(self) -> int:
         return len(self.alleles)
 
-    def __getitem__(self, rows: Any) -> "Genotypes":
+    def __getitem__(self, rows: Any) -> Genotypes:
         rows = np.atleast_1d(np.arange(len(self))[rows])
         metadata = self.metadata.iloc[rows].reset_index(drop=True)
         return Genotypes(self.alleles[rows], self.loci, metadata)

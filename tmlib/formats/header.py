@@ -27,7 +27,7 @@ class Row(NamedTuple):
         """The number of cells up to the last that holds something."""
         return max((i + 1 for i, cell in enumerate(self.cells) if cell.strip()), default=1)
 
-    def fits(self, header: "Row") -> bool:
+    def fits(self, header: Row) -> bool:
         """Whether it has a cell for each heading, and nothing beyond. Empty last cells may vary."""
         n_cells, most = len(self.cells), len(header.cells)
         return n_cells == most or (header.width <= n_cells and self.width <= most)

@@ -117,7 +117,7 @@ def _records_in(value: Any, options: TableOptions) -> list[Any]:
             names = list(map(str, value["columns"] if is_split else value))
             cells = value["data"] if is_split else zip(*parts, strict=True)
             return [dict(zip(names, row, strict=True)) for row in cells]
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError("Its lists make no table, since their lengths differ.") from None
     return [value]
 

@@ -7,7 +7,7 @@ A family declares its settings as annotated defaults under `@family`, and its ar
 import os
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,6 @@ from tmlib.models.sampler import State
 from tmlib.models.turns import fits, turns
 
 File = str | os.PathLike[str]
-Kind = TypeVar("Kind")
 
 # Where learning starts. A document's total prior weight does not grow with the number of topics.
 INITIAL_ALPHA_TOTAL, INITIAL_BETA = 5.0, 0.05
@@ -34,7 +33,7 @@ MANY_TOPICS = 150  # from here on, the sparse sampler is the faster
 
 
 @dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(field,))
-def family(cls: type[Kind]) -> type[Kind]:
+def family[Kind](cls: type[Kind]) -> type[Kind]:
     """Write a constructor that only stores the settings, as scikit-learn requires."""
     return dataclass(eq=False, repr=False, kw_only=True)(cls)
 

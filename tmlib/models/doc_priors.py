@@ -47,19 +47,19 @@ class DocumentPrior(Factor):
         """Give the K values that the model shows as `alpha_`, and that `transform` uses."""
         return self.alpha.copy()
 
-    def log_prob(self, sampler: "GridSampler") -> float:
+    def log_prob(self, sampler: GridSampler) -> float:
         """Compute log p(z), with theta integrated out."""
         if (table := self.by_document()) is not None:
             return float(np.sum(dirichlet.log_marginal_sequence(sampler.n_dk(), table)))
         counts, lengths = sampler.tally_docs(), sampler.lengths
         return counts.log_rising(self.alpha) - lengths.log_rising(self.alpha.sum())
 
-    def learn(self, sampler: "GridSampler") -> None:
+    def learn(self, sampler: GridSampler) -> None:
         """Move towards the likeliest values. This is called in burn-in, if `is_learned`."""
         counts, lengths = sampler.tally_docs(), sampler.lengths
         self.alpha = priors.climb(counts, lengths, self.alpha, 1, priors.LEARN_STEPS)
 
-    def draw(self, sampler: "GridSampler") -> bool:
+    def draw(self, sampler: GridSampler) -> bool:
         """Sample the prior's own parameters after a sweep, and say whether there are any."""
         return False
 
@@ -67,7 +67,7 @@ class DocumentPrior(Factor):
         """Give those parameters, for the chain to keep."""
         return {}
 
-    def add_to(self, sums: Sums, sampler: "GridSampler", n_states: int) -> None:
+    def add_to(self, sums: Sums, sampler: GridSampler, n_states: int) -> None:
         """Add up n_dk, in the narrowest type that will hold it."""
         largest = int(sampler.lengths.counts.max()) * max(n_states + 1, USUAL_STATES)
         whole = np.promote_types(np.min_scalar_type(largest), np.uint16)

@@ -72,7 +72,7 @@ class TermPrior(Factor):
         beta = priors.climb(*tallies, self.beta[:1], n_terms, priors.LEARN_STEPS)
         self.beta = beta.repeat(n_terms)
 
-    def add_to(self, sums: Sums, sampler: "GridSampler", n_states: int) -> None:
+    def add_to(self, sums: Sums, sampler: GridSampler, n_states: int) -> None:
         """Add up n_kv / (n_k + beta_0) and 1 / (n_k + beta_0).
 
         A count of zero then adds nothing, so a sparse sampler need not visit it.

@@ -4,9 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import Any, TypeVar, cast
-
-Method = TypeVar("Method", bound=Callable[..., Any])
+from typing import Any, cast
 
 
 class Turns:
@@ -50,7 +48,7 @@ def turns(model: Any) -> Turns:
     return vars(model).get("_turns") or vars(model).setdefault("_turns", Turns())
 
 
-def fits(method: Method) -> Method:
+def fits[Method: Callable[..., Any]](method: Method) -> Method:
     """Mark a method that changes a model."""
 
     @wraps(method)

@@ -2,17 +2,14 @@
 
 import warnings
 from pathlib import Path
-from typing import TypeVar
 
 from matplotlib import get_cachedir
 from matplotlib.artist import Artist
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.text import Text
 
-Drawing = TypeVar("Drawing", bound=Artist)
 
-
-def with_glyphs(drawing: Drawing) -> Drawing:
+def with_glyphs[Drawing: Artist](drawing: Drawing) -> Drawing:
     """Let the texts of an Axes or Figure fall back on installed fonts that have their letters."""
     texts = [text for text in drawing.findobj(Text) if not text.get_text().isascii()]
     lacking = {

@@ -4,18 +4,16 @@ Row x of a transition matrix is the distribution of the next state when the curr
 """
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 from scipy.linalg import null_space
 
 from tmlib.reference.lda import Floats, Ints
 
-State = TypeVar("State")
 Conditional = Callable[[int, Ints], Floats]
 
 
-def metropolis_step(
+def metropolis_step[State](
     state: State,
     log_weight: Callable[[State], float],
     propose: Callable[[State, np.random.Generator], State],

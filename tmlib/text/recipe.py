@@ -133,7 +133,7 @@ class Recipe:
         metadata: pd.DataFrame | None = None,
         split: bool = False,
         keep_unknown: bool = False,
-    ) -> "Corpus":
+    ) -> Corpus:
         """Treat new texts as the first ones were. Nothing is learned from them.
 
         Parameters
@@ -186,7 +186,7 @@ class Recipe:
         exact = tokens.positions(words, vocabulary)
         return np.where(exact >= 0, exact, tokens.positions(list(terms), list(known)))
 
-    def _within(self, vocabulary: Sequence[str]) -> "Recipe":
+    def _within(self, vocabulary: Sequence[str]) -> Recipe:
         """Leave out the words that `vocabulary` does not show. They may be people's names."""
         lexicon = Lexicon(self)
         known = set(map(lexicon.fold, vocabulary))

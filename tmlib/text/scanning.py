@@ -61,7 +61,7 @@ def scan(cleaned: Iterable[list[str]], steps: Collection[str], removed: Removed)
             piece = cut(_HANDLE.split(piece), "handle", removed, times)
         return tokens_of(piece)
 
-    stream.rewrite(map(read, stream.terms, stream.counts().tolist()))
+    stream.rewrite(map(read, stream.terms, stream.counts().tolist(), strict=True))
     return stream
 
 

@@ -42,7 +42,7 @@ class Stream:
     terms: list[str]
 
     @classmethod
-    def of_pieces(cls, batches: Iterable[list[str]]) -> "Stream":
+    def of_pieces(cls, batches: Iterable[list[str]]) -> Stream:
         """Split texts at their spaces. Each batch becomes a block."""
         from tmlib.kernels.pieces import split  # a corpus of counts needs no numba
 
@@ -55,12 +55,12 @@ class Stream:
         return cls(blocks, list(ids))
 
     @classmethod
-    def of_tokens(cls, token_lists: Iterable[Iterable[str]]) -> "Stream":
+    def of_tokens(cls, token_lists: Iterable[Iterable[str]]) -> Stream:
         """Take each document's tokens as they are."""
         words, offsets, terms = tokens.number_tokens(tokens.check_lists(token_lists))
         return cls([(words, offsets)], terms)
 
-    def copy(self) -> "Stream":
+    def copy(self) -> Stream:
         """Give a stream that can be changed apart from this one. It shares the arrays."""
         return Stream(list(self.blocks), list(self.terms))
 

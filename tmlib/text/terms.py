@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 class Lexicon:
     """What a recipe makes of each word. It remembers how the texts spell the terms."""
 
-    def __init__(self, recipe: "Recipe") -> None:
+    def __init__(self, recipe: Recipe) -> None:
         self._recipe, self._spellings = recipe, dict[str, str]()
         self._function_words = {self.fold(word) for word in recipe.function_words}
         self._given = set(map(self._entry, recipe.keep + recipe.stop_words))
@@ -61,7 +61,7 @@ class Lexicon:
                 discounts[spelt] += times * (1 - (1e-6 if word.isupper() else 1e-3))
             return (spelt,)
 
-        stream.rewrite(map(spell, stream.terms, stream.counts().tolist()))
+        stream.rewrite(map(spell, stream.terms, stream.counts().tolist(), strict=True))
         phrases.join_given(stream, self._given)
         if self._recipe.lemmas:
             stream.rewrite([self._lemma(word)] for word in stream.terms)

@@ -120,7 +120,7 @@ class SLDAClassifier(ClassifierMixin, SupervisedModel):
             # In parts, so that many classes take no more memory than the counts do.
             n_parts = min(len(n_dk), 1 + len(self.classes_) // n_dk.shape[1])
             parts = np.array_split(n_dk, n_parts), np.array_split(samples, n_parts)
-            means = map(self._sampled_means, *parts)
+            means = map(self._sampled_means, *parts, strict=True)
             return np.concatenate([regression.class_probabilities(m).mean(axis=1) for m in means])
 
         return self._fold_in(corpus, probabilities)

@@ -35,7 +35,7 @@ def new_responses(sampler: DenseSampler, y: Floats) -> Responses:
 
 def add_up(tiles: Iterable[tuple[Any, ...]]) -> Any:
     """Add the tiles' sums, in order."""
-    return reduce(lambda total, tile: tuple(map(np.add, total, tile)), tiles)
+    return reduce(lambda total, tile: tuple(map(np.add, total, tile, strict=True)), tiles)
 
 
 class Responded:

@@ -16,6 +16,7 @@ import pandas as pd
 import platformdirs
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+lazy import requests
 
 from tmlib import text
 from tmlib.corpus import Corpus
@@ -243,8 +244,6 @@ def _ap_fault(contents: dict[str, bytes]) -> str | None:
 
 def _download_ap() -> dict[str, bytes]:
     """Give the two files, verified. The archive's own paths and links never reach the disk."""
-    import requests  # slow to import, and seldom needed
-
     advice = "Try again, or unpack ap.tgz yourself and set TMLIB_DATA to the folder that holds ap/."
     try:
         reply = requests.get(_AP_URL, timeout=30)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
+lazy from arviz_stats.base import array_stats
 
 from tmlib import checks
 from tmlib.dirichlet import Floats
@@ -91,8 +92,6 @@ def rhat(draws: ArrayLike) -> float:
     >>> diagnostics.rhat(draws) < 1.01, diagnostics.rhat(draws + [[0], [2]]) < 1.01
     (True, False)
     """
-    from arviz_stats.base import array_stats
-
     draws = _as_draws(draws)
     if len(draws) < 2 or draws.shape[1] < 4:
         return np.nan
@@ -113,8 +112,6 @@ def ess(draws: ArrayLike) -> float:
     float
         NaN with under four draws.
     """
-    from arviz_stats.base import array_stats
-
     draws = _as_draws(draws)
     return float(array_stats.ess(draws)) if draws.shape[1] >= 4 else np.nan
 

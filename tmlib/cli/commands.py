@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
+lazy import pandas as pd
 
 import tmlib
 from tmlib.cli.messages import note
@@ -19,6 +20,20 @@ from tmlib.cli.options import (
     with_groups,
 )
 from tmlib.defaults import N_ITER
+lazy from tmlib import checks
+lazy from tmlib import report as html
+lazy from tmlib.cli import (
+    documents,
+    model_files,
+    preparing,
+    responses,
+    results,
+    running,
+    training_set,
+)
+lazy from tmlib.cli.output import check_writable, side_by_side, write_csv
+lazy from tmlib.formats.atomic import remove_abandoned_drafts
+lazy from tmlib.report import summary
 
 app = typer.Typer(
     help="Find the topics in your documents. Start with: tmlib fit FILE --out model.npz",
@@ -60,11 +75,6 @@ def fit(
 
     The file keeps an excerpt of each text and the other columns, unless it is --small.
     """
-    from tmlib import checks
-    from tmlib.cli import documents, preparing, responses, running
-    from tmlib.cli.output import check_writable, write_csv
-    from tmlib.report import summary
-
     checks.whole_number("--topics", topics, 1, checks.MAX_TOPICS)
     given = {"alpha": alpha, "beta": beta}
     priors = {key: checks.number(f"--{key}", x) for key, x in given.items() if x is not None}
@@ -125,10 +135,6 @@ def resume(
     checkpoint: Checkpoint = None,
 ) -> None:
     """Finish an interrupted fit, or run a chain for longer."""
-    from tmlib.cli import running
-    from tmlib.cli.output import check_writable
-    from tmlib.formats.atomic import remove_abandoned_drafts
-
     model, out = tmlib.load(model_file), out or model_file
     remove_abandoned_drafts(model_file.resolve().parent)  # --out may be in another folder
     spare = running.as_spare(model, model_file)
@@ -155,9 +161,6 @@ def topics(
     out: Annotated[Path | None, Option(help="Also write a fuller table to this CSV file.")] = None,
 ) -> None:
     """List each topic's prevalence and its top words."""
-    from tmlib.cli import model_files, results
-    from tmlib.cli.output import check_writable
-
     check_writable(out, model_file)
     model = model_files.load(model_file)
     if out:
@@ -176,9 +179,6 @@ def name(
     out: Annotated[Path | None, Option(help="Where to save it; by default, in place.")] = None,
 ) -> None:
     """Give topics names, which the other commands then show."""
-    from tmlib.cli import model_files, results
-    from tmlib.cli.output import check_writable
-
     check_writable(out := out or model_file)
     model = model_files.load(model_file)
     numbers = {str(k): k for k in range(len(model.topic_names_))}
@@ -202,12 +202,6 @@ def infer(
     out: Annotated[Path | None, Option(help="A CSV file; by default, standard output.")] = None,
 ) -> None:
     """Write each document's topic proportions and prediction."""
-    import pandas as pd
-
-    from tmlib.cli import documents, model_files, preparing, results, training_set
-    from tmlib.cli.output import check_writable, side_by_side, write_csv
-    from tmlib.report import summary
-
     check_writable(out, model_file, source.file, source.vocabulary)
     model = model_files.load(model_file)
     data = documents.read(source, summary.source(model).get("text_column"))
@@ -229,9 +223,6 @@ def evaluate(
     decimal: Decimal = None,
 ) -> None:
     """Score a model on documents that it was not fitted to."""
-    from tmlib.cli import documents, model_files, preparing, responses, results, training_set
-    from tmlib.report import summary
-
     model = model_files.load(model_file)
     origin, is_supervised = summary.source(model), model.has_coefficients
     if response is not None and model.has_labels:
@@ -276,10 +267,6 @@ def report(
     ] = None,
 ) -> None:
     """Write one web page about a model, which works offline."""
-    from tmlib import report as html
-    from tmlib.cli import model_files
-    from tmlib.cli.output import check_writable
-
     check_writable(out, model_file)
     html.write(model_files.load(model_file), out, by, title=title, show=show or ())
     note(f"Wrote {out}.")

@@ -10,6 +10,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+lazy import docx2txt
+
 from tmlib.formats.files import TooLarge, check_size, read_bytes, read_stream
 
 MAX_FILES = 1_000_000  # in a zip archive
@@ -59,8 +61,6 @@ def _is_hidden(path: Path) -> bool:
 
 def word_text(data: bytes) -> str:
     """Return the text of a .docx file: its body, tables, headers and footers."""
-    import docx2txt
-
     if data.startswith(b"PK"):
         list_zip(data)  # it is an archive, and has an archive's limits
     with _reading("a Word file"):

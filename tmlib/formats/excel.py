@@ -4,6 +4,8 @@ import io
 import zipfile
 from typing import Any
 
+lazy from python_calamine import CalamineError, CalamineWorkbook
+
 from tmlib.formats.columns import listing
 from tmlib.formats.containers import list_zip
 from tmlib.formats.header import SAMPLE_SIZE, Row
@@ -12,8 +14,6 @@ from tmlib.formats.options import TableOptions
 
 def workbook_rows(data: bytes, options: TableOptions) -> list[Row]:
     """Read the named sheet, or else the only one that has the text column."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
     sheet = options.sheet
     if zipfile.is_zipfile(io.BytesIO(data)):
         list_zip(data)  # it is an archive, and has an archive's limits

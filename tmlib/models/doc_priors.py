@@ -1,7 +1,7 @@
 """The document factor of a token's weight, n_dk + alpha_k, and all that follows from it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,7 @@ from tmlib import checks, dirichlet, priors
 from tmlib.dirichlet import Floats, Integers
 from tmlib.models.grid import Blocks
 from tmlib.models.sampler import Factor, Sums
-
-if TYPE_CHECKING:
-    from tmlib.models.grid_sampler import GridSampler
+lazy from tmlib.models.grid_sampler import GridSampler
 
 USUAL_STATES = 64  # sums start wide enough for this many states, and are widened if more come
 

@@ -18,6 +18,7 @@ from tmlib.models.sampler import State
 from tmlib.models.snapshot import OTHER_DOCUMENTS, Snapshot, check_rebuilt
 from tmlib.models.term_priors import TermPrior
 from tmlib.models.topics import Topics
+lazy from tmlib.distributed.cluster import Cluster
 
 
 @family
@@ -55,8 +56,6 @@ class GridModel(Sampled, Topics):
         """Give a Corpus, or the outline of one that stays on the workers, and any cluster."""
         if client is None:
             return checks.training_corpus(X), None
-        from tmlib.distributed.cluster import Cluster
-
         cluster = Cluster(client, X)
         return cluster.corpus, cluster
 

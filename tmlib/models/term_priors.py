@@ -1,7 +1,7 @@
 """The term factor of a token's weight, n_kv + beta_v over its total, and all that follows."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,7 @@ from tmlib.dirichlet import Floats, Integers
 from tmlib.kernels.histograms import tally
 from tmlib.models.grid import Blocks
 from tmlib.models.sampler import Factor, Sums
-
-if TYPE_CHECKING:
-    from tmlib.models.grid_sampler import GridSampler
+lazy from tmlib.models.grid_sampler import GridSampler
 
 
 @dataclass(eq=False)

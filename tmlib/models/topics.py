@@ -24,6 +24,7 @@ from tmlib.models import saving
 from tmlib.models.base import Averaged, Fitted, Model, family
 from tmlib.models.turns import turns
 from tmlib.text import Recipe
+lazy from tmlib.distributed.predict import by_partition
 
 
 @family
@@ -329,8 +330,6 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
 
     def _by_partition(self, client: Any, X: Any, method: str, *arguments: Any) -> Any:
         """Call a method on the workers, with a copy of the model that holds no documents."""
-        from tmlib.distributed.predict import by_partition
-
         check_is_fitted(self)
         small = type(self)(**self.get_params() | {"n_jobs": 1})  # a worker's thread is one task's
         small._restore(self._describe(small=True))

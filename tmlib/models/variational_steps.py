@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import digamma, gammaln, polygamma
 from sklearn.preprocessing import normalize
+lazy from sklearn.cluster import kmeans_plusplus
 
 from tmlib.checks import LARGEST_PRIOR, SMALLEST_PRIOR
 from tmlib.dirichlet import Floats
@@ -51,8 +52,6 @@ def first_topics(counts: sparse.csr_array, n_topics: int, rng: np.random.Generat
 
     The documents are chosen to differ, by k-means++ (Arthur and Vassilvitskii, 2007).
     """
-    from sklearn.cluster import kmeans_plusplus  # slow to import
-
     pool = counts[rng.permutation(np.flatnonzero(np.diff(counts.indptr)))[: POOL * n_topics]]
     n_seeds, seed = min(n_topics, pool.shape[0]), int(rng.integers(2**32))
     chosen = kmeans_plusplus(normalize(pool.sqrt()), n_seeds, random_state=seed)[1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,8 @@ from tmlib.arrays import tokens
 from tmlib.text import phrases
 from tmlib.text.terms import Lexicon
 from tmlib.text.words import normalize
-
-if TYPE_CHECKING:
-    from tmlib.corpus import Corpus
+lazy from tmlib.corpus import Corpus
+lazy from tmlib.text.reading import read  # which needs Corpus, which holds a Recipe
 
 STEPS = {
     "markup": "HTML tags and entities were removed",
@@ -155,8 +154,6 @@ class Recipe:
             Its `removed` lists the words that `vocabulary` lacks as "unknown", and a warning gives
             their share.
         """
-        from tmlib.text.reading import read  # which needs Corpus, which holds a Recipe
-
         recipe = self if split else replace(self, split=None)
         corpus = read(recipe, texts, vocabulary, metadata, keep_unknown)
         corpus.recipe = self

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from tmlib.arrays import tokens
 from tmlib.arrays.limits import check_limits
+lazy from tmlib.kernels.pieces import split  # a corpus of counts needs no numba
 
 Block = tuple[NDArray[np.int32], NDArray[np.int64]]  # some documents' tokens, and their offsets
 
@@ -44,8 +45,6 @@ class Stream:
     @classmethod
     def of_pieces(cls, batches: Iterable[list[str]]) -> Stream:
         """Split texts at their spaces. Each batch becomes a block."""
-        from tmlib.kernels.pieces import split  # a corpus of counts needs no numba
-
         ids: dict[str, int] = defaultdict(count().__next__)
         blocks, n_tokens = [], 0
         for pieces, offsets, distinct in map(split, batches):

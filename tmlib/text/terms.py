@@ -5,7 +5,6 @@ A term is the folded form of a word, which all its variants share. It is shown b
 
 from collections import defaultdict
 from collections.abc import Iterable, Set
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,9 +15,7 @@ from tmlib.text.scanning import PUNCTUATION, tokens_of
 from tmlib.text.selection import Reasons, why_no_word
 from tmlib.text.stream import Stream
 from tmlib.text.words import standardize
-
-if TYPE_CHECKING:
-    from tmlib.text.recipe import Recipe
+lazy from tmlib.text.recipe import Recipe
 
 
 class Lexicon:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from sklearn.exceptions import ConvergenceWarning
+lazy from sklearn.cluster import KMeans
 
 from tmlib.corpus import Corpus
 from tmlib.dirichlet import Floats
@@ -21,8 +22,6 @@ def cluster_individuals(
     corpus: Corpus, term_locus: NDArray[np.int64], n_clusters: int, rng: np.random.Generator
 ) -> NDArray[np.uint16]:
     """Give every token the k-means cluster of its individual."""
-    from sklearn.cluster import KMeans  # slow to import
-
     n_clusters = min(n_clusters, corpus.n_docs)
     scores = principal_components(corpus, term_locus, max(n_clusters - 1, 1), rng)
     means = KMeans(n_clusters, n_init=5, random_state=rng.integers(2**32))

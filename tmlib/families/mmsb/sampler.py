@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from sklearn.utils.extmath import randomized_svd
+lazy from sklearn.cluster import KMeans
 
 from tmlib import dirichlet, priors
 from tmlib.dirichlet import Floats
@@ -22,8 +23,6 @@ WORK_PER_ROUND = 2 * 10**8  # multiplications: about a tenth of a second
 
 def spectral_groups(network: Network, n_groups: int, rng: np.random.Generator) -> NDArray[Any]:
     """Cluster nodes that link alike, after Qin and Rohe (2013)."""
-    from sklearn.cluster import KMeans  # slow to import
-
     links = sparse.csr_array(network.links == 1, dtype=float)
     n_groups, seed = min(n_groups, links.shape[0]), int(rng.integers(2**32))
     extra = max(links.sum() / links.shape[0], 1)  # keeps nodes with few links from dominating

@@ -79,4 +79,5 @@ $(BIN)/python:
 
 $(INSTALLED): pyproject.toml requirements.txt | $(BIN)/python
 	$(BIN)/python -m pip install -r requirements.txt
+	$(BIN)/python -m pip install --no-deps pyldavis  # it asks for gensim, which does not build
 	touch $@

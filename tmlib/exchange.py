@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 def to_pyldavis(model: Any, **options: Any) -> Any:
     """Prepare a model for `pyLDAvis.display` or `pyLDAvis.save_html`, with its own topic numbers.
 
-    This needs the `pyldavis` extra.
+    This needs pyLDAvis: `pip install --no-deps pyldavis funcy`.
 
     Parameters
     ----------
@@ -31,7 +31,7 @@ def to_pyldavis(model: Any, **options: Any) -> Any:
     try:
         import pyLDAvis
     except ModuleNotFoundError as error:
-        error.add_note("to_pyldavis needs pyLDAvis: pip install pyldavis")
+        error.add_note("to_pyldavis needs pyLDAvis: pip install --no-deps pyldavis funcy")
         raise
 
     prepared = pyLDAvis.prepare(
@@ -42,7 +42,8 @@ def to_pyldavis(model: Any, **options: Any) -> Any:
         model.term_counts_,
         sort_topics=False,
         start_index=0,
-        **{"n_jobs": 1} | options,
+        # NumPy's eigenvectors are of a complex type, which pyLDAvis cannot write.
+        **{"n_jobs": 1, "mds": lambda topics: pyLDAvis.js_PCoA(topics).real} | options,
     )
     # The page never shows this column. It finds a word's circles by it, always counting from 1.
     prepared.token_table["Topic"] += 1

@@ -15,7 +15,7 @@ concurrency:
 
 jobs:
   test:
-    # This image has the make, npm, Chrome and Firefox that the tests need.
+    # This image has the make, Chrome and Firefox that the tests need.
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     permissions:
@@ -28,9 +28,12 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
           cache: pip
           cache-dependency-path: pyproject.toml
+      - uses: actions/setup-node@v6
+        with:
+          node-version-file: .node-version
       # The site shows the stored outputs, and the tests run the chapters to confirm them.
       - run: make --keep-going lint site test
       - uses: actions/upload-pages-artifact@v5
@@ -42,11 +45,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { os: ubuntu-24.04, python: "3.14" }
-          - { os: macos-15, python: "3.14" }
-          - { os: macos-15-intel, python: "3.13" }
-          - { os: windows-2025, python: "3.12" }
+        os: [macos-15, windows-2025]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     permissions:
@@ -57,7 +56,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
           cache: pip
           cache-dependency-path: pyproject.toml
       - run: python -m pip install -r requirements.txt

@@ -90,7 +90,7 @@ def precise_enough(widest_var: Floats, noise_var: Floats) -> None:
         )
 
 
-def assignments(values: Any, n_tokens: int, n_topics: int) -> NDArray[np.integer]:
+def assignments(values: Any, n_tokens: int | np.integer, n_topics: int) -> NDArray[np.integer]:
     """Check that there is a topic for each token."""
     z = np.asarray(values)
     if z.shape != (n_tokens,) or z.dtype.kind not in "iu" or z.min() < 0 or z.max() >= n_topics:

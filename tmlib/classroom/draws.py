@@ -175,7 +175,9 @@ def _p_value(visits: NDArray, rows: NDArray, probabilities: ArrayLike) -> float:
     views = {tuple(entries), *zip(entries), *itertools.combinations(entries, 2)}
     events = [np.unique(rows[:, view], axis=0, return_inverse=True)[1].ravel() for view in views]
     counts = np.concatenate([np.bincount(event, visits) for event in events])
-    chances = np.concatenate([np.bincount(event, probabilities) for event in events]).clip(0, 1)
+    chances = np.concatenate(
+        [np.bincount(event, np.asarray(probabilities)) for event in events]
+    ).clip(0, 1)
     n = visits.sum()
     tails = np.r_[stats.binom.cdf(counts, n, chances), stats.binom.sf(counts - 1, n, chances)]
     return tails.min() * tails.size

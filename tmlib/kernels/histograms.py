@@ -60,5 +60,5 @@ def merge(parts: list[Tally], n_kinds: int) -> Tally:
 def tally(table: NDArray[Any], kind_of_row: NDArray[np.intp] | None = None) -> Tally:
     """Tally a table of counts for each column, or for each kind of row."""
     table = np.ascontiguousarray(table, np.uint16 if table.dtype == np.uint16 else np.int32)
-    n_kinds = table.shape[1] if kind_of_row is None else kind_of_row.max() + 1
+    n_kinds = table.shape[1] if kind_of_row is None else int(kind_of_row.max()) + 1
     return collect(lambda marks: tally_table(table, kind_of_row, marks), n_kinds, int(table.sum()))

@@ -153,7 +153,7 @@ class SparseSampler(GridSampler):
     def tally_terms(self, kind_of_term: NDArray[np.intp]) -> Tally:
         """Tally n_kv for each kind of term."""
         mark_all = partial(lists.tally_lists, self.lists, self.grid.by_row(kind_of_term))
-        return collect(mark_all, kind_of_term.max() + 1, int(self.grid.term_counts.sum()))
+        return collect(mark_all, int(kind_of_term.max()) + 1, int(self.grid.term_counts.sum()))
 
     def factors(self, block: int) -> Factors:
         """Make one thread's working space, for a term block and as yet no document."""

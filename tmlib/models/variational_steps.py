@@ -174,7 +174,7 @@ def learn_prior(prior: Floats, s: Floats, n_tied: int = 1) -> Floats:
 
     def is_better(a: Floats) -> bool:
         in_range = a.min() >= SMALLEST_PRIOR and a.max() <= LARGEST_PRIOR
-        return in_range and objective(a) >= objective(prior)
+        return bool(in_range and objective(a) >= objective(prior))
 
     if prior.size * n_tied == 1:  # with one component, the prior has no effect
         return prior

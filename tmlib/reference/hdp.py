@@ -195,7 +195,7 @@ def log_p_topics(n_dk: Ints, alpha_0: float, gamma: float) -> float:
     ways = [stirling(count) for count in n]
     terms = [
         sum(np.log(s[tables] * alpha_0**tables) for s, tables in zip(ways, m, strict=True))
-        + log_p_partition(np.bincount(topic, m), gamma)
+        + log_p_partition(np.bincount(topic, m).astype(int), gamma)
         for m in itertools.product(*(range(1, count + 1) for count in n))
     ]
     below = gammaln(alpha_0 + n_dk.sum(axis=1)) - gammaln(alpha_0)
@@ -358,7 +358,7 @@ def sweep(
     n_dk, _ = lda.count_tables(z, docs, words, len(pi) - 1, len(beta))
     m_k = draw_tables(n_dk, alpha_0 * pi, rng).sum(axis=0)
     if prior is not None:
-        alpha_0 = draw_concentration(alpha_0, m_k.sum(), n_dk.sum(axis=1), prior, rng)
+        alpha_0 = draw_concentration(alpha_0, int(m_k.sum()), n_dk.sum(axis=1), prior, rng)
         gamma = draw_concentration(gamma, len(m_k), m_k.sum(keepdims=True), prior, rng)
     return State(z, rng.dirichlet(np.append(m_k, gamma)), alpha_0, gamma)
 

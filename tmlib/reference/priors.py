@@ -40,7 +40,7 @@ def update_alpha(n_dk: Ints, alpha: Floats, shape: float, rate: float) -> Floats
     ndarray of shape (K,)
     """
     gain = alpha * reciprocal_sum(n_dk, alpha).sum(axis=0)
-    cost = reciprocal_sum(n_dk.sum(axis=1), alpha.sum()).sum()
+    cost = reciprocal_sum(n_dk.sum(axis=1), float(alpha.sum())).sum()
     return (gain + shape - 1) / (cost + rate)
 
 

@@ -129,7 +129,7 @@ def draw_utilities(old: Floats, means: Floats, label: int, rng: Generator) -> Fl
         return np.array([truncated_normal(means[0], 0, label == 1, rng)])
     u = old.copy()
     for c, mean in enumerate(means):
-        bound = np.delete(u, c).max() if c == label else u[label]
+        bound = float(np.delete(u, c).max() if c == label else u[label])
         u[c] = truncated_normal(mean, bound, c == label, rng)
     return u
 

@@ -112,6 +112,7 @@ def write(
 
 def _points(x: ArrayLike, y: ArrayLike) -> str:
     """Scale a line to fill an SVG square of side 100, whose y axis points down."""
-    x, y = np.subtract(x, np.min(x)), np.subtract(y, np.min(y))
+    x, y = np.asarray(x, float), np.asarray(y, float)
+    x, y = x - x.min(), y - y.min()
     x, y = 100 * x / (x.max() or 1), 100 - 100 * y / (y.max() or 1)
     return " ".join(map("{:.1f},{:.1f}".format, x, y, strict=True))

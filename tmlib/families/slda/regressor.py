@@ -204,18 +204,17 @@ class SLDA(MultiOutputMixin, RegressorMixin, SupervisedModel):
         variance[constant] = (1e-6 * np.where(centre == 0, 1, centre)[constant]) ** 2
         if (variance < LARGEST_RESPONSE**-2).any():
             raise ValueError(f"y varies by less than {1 / LARGEST_RESPONSE:g}: rescale it.")
-        noise: tuple[Floats, Floats | None, Floats]
         if checks.is_auto(self.noise_var):
-            noise = variance, NOISE_SCALE * variance, WARM_NOISE_VAR * variance
+            noise, scale, warm = variance, NOISE_SCALE * variance, WARM_NOISE_VAR * variance
         else:
             fixed = checks.numbers(
                 "noise_var", self.noise_var, n_responses, "response", 1e-250, 1e250
             )
-            noise = fixed, None, fixed
+            noise, scale, warm = fixed, None, fixed
         mean, coef_var, coef_scale = self._coef_prior(centre, variance)
         widest = np.max([variance, coef_var, ((mean.T - centre) ** 2).max(axis=0)], axis=0)
-        checks.precise_enough(widest, noise[2])
-        return RegressionPrior(mean, coef_var, *noise, coef_scale)
+        checks.precise_enough(widest, warm)
+        return RegressionPrior(mean, coef_var, noise, scale, warm, coef_scale)
 
     def _publish(self) -> None:
         super()._publish()

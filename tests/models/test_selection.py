@@ -12,9 +12,11 @@ from tmlib import (
     SLDAClassifier,
     VariationalLDA,
     choose_n_topics,
+    prepare,
     synthetic,
 )
 from tmlib.models import selection
+from tmlib.models.several import side_by_side
 
 BARS = synthetic.bars(200, side=4, alpha=0.2).counts
 QUICK = LDA(n_iter=10)
@@ -56,6 +58,55 @@ def test_a_group_is_one_unit():
     pd.testing.assert_frame_equal(copies, single)
 
 
+@pytest.fixture
+def sides(monkeypatch):
+    """The training and the held-out documents of the latest call."""
+    seen = []
+
+    def spy(work, models, n_jobs, train, y, test):
+        seen[:] = train, test
+        return side_by_side(work, models, n_jobs, train, y, test)
+
+    monkeypatch.setattr(selection, "side_by_side", spy)
+    return seen
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(400) // 4])
+def test_no_copy_is_both_fitted_and_scored(sides, groups):
+    counts = np.random.default_rng(0).permutation(np.vstack([BARS, BARS[:100], BARS[:100]]))
+    choose_n_topics(QUICK, counts, [2], groups=groups)
+    train, test = sides
+    assert len(test) > 15 and (train.locate(test) < 0).all()
+    assert groups is not None or len(train) + len(test) == 400
+
+
+@pytest.mark.parametrize("has_groups", [False, True])
+def test_passages_stay_with_their_text(sides, has_groups):
+    rng, words = np.random.default_rng(0), [a + b + "x" for a in "bcdfg" for b in "aeiou"]
+    texts = [" ".join(rng.choice(words, 80)) for _ in range(30)]
+    corpus = prepare(texts, language="none", split=20)
+    groups = np.arange(len(corpus)) // 6 if has_groups else None  # some cut through a text
+    choose_n_topics(QUICK, corpus, [2], groups=groups)
+    train, test = sides
+    assert len(train) + len(test) == len(corpus) > 60
+    assert not set(train.sources) & set(test.sources)
+
+
+def test_the_measures_show_too_few_topics_and_too_many():
+    counts = synthetic.lda(300, 6, 300, 80, alpha=0.2, beta=0.05, random_state=0).counts
+    table = choose_n_topics(LDA(n_iter=200), counts, [1, 3, 6, 12], n_chains=3, n_jobs=1)
+    one, few, right, many = (row for _, row in table.iterrows())
+    assert one["exclusivity"] == 1 and one["stability"] == pytest.approx(1)
+    assert few["excess"] > right["excess"] + 0.1 and few["npmi"] < right["npmi"]
+    assert few["stability"] < right["stability"] - 0.1
+    assert many["exclusivity"] < right["exclusivity"] - 0.1 and many["npmi"] < right["npmi"]
+
+
+def test_chains_differ_even_if_the_model_has_a_seed():
+    table = choose_n_topics(LDA(n_iter=10, random_state=0), BARS, [4], n_chains=2)
+    assert table["stability"][0] < 0.95
+
+
 def test_the_standard_error_matches_repeated_sampling():
     rng = np.random.default_rng(0)
     lengths = rng.integers(1, 200, size=(2000, 100))
@@ -83,6 +134,7 @@ def test_supervised_models():
         ({"groups": [1, 2]}, "groups"),
         ({"groups": np.zeros(200)}, "three or more documents or groups"),
         ({"groups": np.zeros((200, 2))}, "groups must be flat"),
+        ({"n_chains": 0}, "n_chains"),
         ({"y": [1, 2]}, "y must"),
     ],
 )

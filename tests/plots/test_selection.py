@@ -19,3 +19,15 @@ def test_points_are_in_order_with_paired_bars():
 def test_another_table_is_refused():
     with pytest.raises(ValueError, match="excess_se"):
         plots.n_topics(TABLE[["n_topics"]])
+
+
+def test_each_measure_has_its_panel():
+    table = TABLE.sort_values("n_topics", ascending=False)
+    table = table.assign(npmi=[0.1, 0.2], exclusivity=[0.3, 0.4], stability=[0.5, 0.6])
+    drawn = {ax.get_ylabel(): ax.lines[-1].get_xydata() for ax in plots.n_topics_panels(table).axes}
+    assert drawn["coherence (NPMI)"].tolist() == [[5, 0.2], [80, 0.1]]
+    assert drawn["exclusivity"].tolist() == [[5, 0.4], [80, 0.3]]
+    assert drawn["stability"].tolist() == [[5, 0.6], [80, 0.5]]
+    assert "held-out perplexity" in drawn
+    with pytest.raises(ValueError, match="n_chains=2"):
+        plots.n_topics_panels(TABLE)

@@ -13,7 +13,7 @@ from tmlib.plots.hdp import topic_sizes
 from tmlib.plots.labeled import credit
 from tmlib.plots.mmsb import blocks
 from tmlib.plots.responses import coefficients, predictions
-from tmlib.plots.selection import n_topics
+from tmlib.plots.selection import n_topics, n_topics_panels
 from tmlib.plots.style import COLOURS, GREY, use_style
 from tmlib.plots.topics import bars, top_words
 from tmlib.plots.triangle import simplex
@@ -28,6 +28,7 @@ __all__ = [
     "credit",
     "mixtures",
     "n_topics",
+    "n_topics_panels",
     "plate",
     "predictions",
     "prevalence",

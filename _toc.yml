@@ -19,6 +19,9 @@ parts:
   - caption: Speed
     chapters:
       - glob: chapters/2[1-2]-*
+  - caption: Doing a study
+    chapters:
+      - glob: chapters/2[3-5]-*
   - caption: Appendices
     chapters:
       - file: chapters/notation

@@ -75,6 +75,13 @@ def number(
     return numbers(name, value, 1, "setting", least, most).item()
 
 
+def level(value: Any) -> float:
+    """Check the share of intervals that should cover the truth."""
+    if not 0 < number("level", value, -np.inf, np.inf) < 1:
+        raise ValueError(f"level must lie between 0 and 1, such as 0.9, not {value!r}.")
+    return float(value)
+
+
 def either(name: str, value: Any, first: str, second: str) -> None:
     """Check a setting that is one of two words."""
     if not isinstance(value, str) or value not in (first, second):

@@ -48,6 +48,11 @@ def as_column(by: Any, n_docs: int, metadata: pd.DataFrame | None = None) -> pd.
     return pd.Series(by).reset_index(drop=True)
 
 
+def group_name(by: pd.Series, taken: tuple[str, ...]) -> Any:
+    """Name a table's column of groups."""
+    return "group" if by.name is None or by.name in taken else by.name
+
+
 def table(
     theta: Floats,
     by: pd.Series | None = None,
@@ -76,8 +81,7 @@ def table(
     DataFrame
         A row for each topic and group, with `estimate`, `low`, `high` and `n_docs`.
     """
-    if not 0 < checks.number("level", level, -np.inf, np.inf) < 1:
-        raise ValueError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
+    level = checks.level(level)
     column = pd.Series(np.zeros(len(theta))) if by is None else by
     groups, values = pd.factorize(column, sort=True, use_na_sentinel=False)
     sizes = np.bincount(groups)[:, None]
@@ -103,8 +107,7 @@ def table(
     cells = topic, estimate.T.ravel(), low.T.ravel(), high.T.ravel(), sizes[group, 0]
     rows = pd.DataFrame(dict(zip(COLUMNS, cells, strict=True)))
     if by is not None:
-        name = "group" if by.name is None or by.name in COLUMNS else by.name
-        rows.insert(1, name, values.take(group))
+        rows.insert(1, group_name(by, COLUMNS), values.take(group))
     return rows
 
 

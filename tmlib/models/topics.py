@@ -13,10 +13,10 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from tmlib import checks, evaluate, prevalence
+from tmlib import checks, effects, evaluate, prevalence
 from tmlib.arrays.tokens import are_texts
 from tmlib.corpus import Corpus, as_corpus
-from tmlib.dirichlet import Floats
+from tmlib.dirichlet import Floats, Integers
 from tmlib.evaluate.inputs import in_terms
 from tmlib.evaluate.ranking import first_distinct, largest
 from tmlib.fold_in import Summary, fold_in, proportions
@@ -237,42 +237,144 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
 
         return np.array([first_distinct(rows, bag, n) for rows in ranked])
 
-    def prevalence(self, by: Any = None, level: float = 0.9) -> pd.DataFrame:
+    def prevalence(self, by: Any = None, level: float = 0.9, *, at: Any = None) -> pd.DataFrame:
         """Give each topic's prevalence: the mean of the training documents' proportions.
 
         Every document counts once, whatever its length. An empty one counts with its row of
-        `doc_topic_`, the prior mean, and widens the interval.
+        `doc_topic_`, the prior mean. An interval is for the mean of the true proportions in the
+        population that the documents come from or, if they are clustered or are passages that
+        `prepare` cut, that their clusters come from. It does not allow for another seed finding
+        other topics.
 
-        The interval is for the mean of the true proportions in the population that a group's
-        documents come from. It is approximate, and errs on the wide side in small groups. It
-        allows for the prior's pull on short documents, so it reaches further on the side away from
-        the prior mean. It takes the documents as independent or, for the passages that
-        `prepare` cut, their texts. It does not allow for another seed finding other topics.
+        For columns of the model's formula the mean is *adjusted*: every document is given the value
+        in question and keeps its other covariates, and `effects.MeanRegression` predicts it.
+
+        Anything else gives each group's *plain* mean. Its interval is approximate, and errs on the
+        wide side in small groups. It allows for the prior's pull on short documents, so it reaches
+        further on the side away from the prior mean.
 
         Parameters
         ----------
-        by : str or array-like of shape (D,), optional
-            A column of the corpus's metadata, or a value for each document in order. Documents
-            that share a value form a group, and those with a missing value form the last one.
+        by : str, list of str, or array-like of shape (D,), optional
+            A column, several columns of the formula, or a value for each document in order. For
+            plain means, documents with a missing value form the last group.
+        level : float
+            The share of such intervals that should cover the truth.
+        at : list or dict, optional
+            For adjusted means, the values of `by`'s first column, or a dict from columns to values.
+            By default they are all that occur, but a number or date with over 50 gets an even grid
+            (of 5, for a second such column). Values outside the data are refused, and a group has
+            no rows outside the range of its own documents.
+
+        Returns
+        -------
+        DataFrame
+            A row for each topic and group, sorted, with the columns `topic`, `by`'s names (or
+            `group`, if it has none), `estimate`, `low`, `high` and `n_docs`, which counts the
+            documents at or nearest to the row's values. `attrs["adjusted"]` says which mean it is.
+        """
+        theta, phi, alpha = self._training_fit()
+        if is_adjusted := self._is_in_formula(by):
+            table = effects.adjusted_prevalence(*self._regress(_names(by)), level, at)
+        elif at is not None:
+            raise ValueError(
+                "at chooses values of a column in the model's formula, as by names it."
+            )
+        else:
+            doubt = prevalence.doubt(theta, self.doc_lengths_, alpha, phi)
+            column = None if by is None else self._column(by)
+            table = prevalence.table(theta, column, level, doubt, self._clusters())
+        table.attrs["adjusted"] = is_adjusted
+        return table
+
+    def contrast(
+        self, column: str, a: Any, b: Any, level: float = 0.9, *, by: Any = None, at: Any = None
+    ) -> pd.DataFrame:
+        """Give each topic's adjusted `prevalence` at one value of a column, less that at another.
+
+        The model needs a formula with that column. Every document is given first one value and then
+        the other, so any interactions are averaged over the documents as observed.
+
+        Parameters
+        ----------
+        column : str
+            One of the formula's columns.
+        a, b : scalar
+            Two of its categories, or two numbers or dates within its range.
+        level : float
+            The share of such intervals that should cover the truth, each taken alone.
+        by : str or list of str, optional
+            Other columns of the formula, to give the contrast at each of their values where the
+            documents of `a` and `b` overlap.
+        at : list or dict, optional
+            Those values, as for `prevalence`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each topic (and value of `by`), with the columns `topic`, `by`'s names,
+            `estimate`, `low` and `high`. The estimate is the prevalence at `b` less that at `a`.
+        """
+        self._training_fit()
+        names = [column, *([] if by is None else _names(by))]
+        return effects.contrast(*self._regress(names), a, b, level, at)
+
+    def words_by(self, by: Any, topic: int, n: int = 10, level: float = 0.9) -> pd.DataFrame:
+        """Find the words that each group of documents favours when it is on one topic.
+
+        Each token is shared among the topics by `doc_topic_` and `topic_word_`. A word's rate is
+        its share of a group's tokens in the topic, so it does not depend on how much the group says
+        of the topic. Words are ranked by their log ratio over its standard error, which allows for
+        small counts and for words that a few documents or clusters repeat. Other covariates are
+        not adjusted for: if one party spoke earlier, its words are older too.
+
+        Parameters
+        ----------
+        by : str or array-like of shape (D,)
+            A column, or a value for each document, as for `prevalence`. Each value is a group, so
+            for periods pass something like `year // 50 * 50`.
+        topic : int
+            The topic's number.
+        n : int
+            The most words for a group. A word needs five tokens in the topic to be listed.
+        level : float
+            The chance that the intervals of all a group's words, listed or not, cover the truth
+            at once. So a `low` above 0 is no accident of having searched many words.
+
+        Returns
+        -------
+        DataFrame
+            A row for each group and word, best first, with the columns `topic`, `by`'s name,
+            `word`, `count` (its tokens in that group and topic), `estimate`, `low` and `high`. The
+            estimate is log2 of the group's rate over the rate in all other documents: 1 is twice.
+        """
+        theta, phi, _ = self._training_fit()
+        if "corpus_" not in vars(self):
+            raise ValueError("This model does not hold its documents, so it cannot count words.")
+        column, clusters = self._column(by), self._clusters()
+        return effects.words_by(self.corpus_, theta, phi, column, topic, n, level, clusters)
+
+    def topic_correlations(self, level: float = 0.9) -> pd.DataFrame:
+        """Correlate the columns of `doc_topic_`: which topics share documents?
+
+        The interval is for Pearson's correlation of these estimated proportions, in the population
+        that the documents or their clusters come from. In long documents that is the correlation
+        of the true proportions. In short ones it is pulled towards what the prior expects.
+
+        Parameters
+        ----------
         level : float
             The share of such intervals that should cover the truth.
 
         Returns
         -------
         DataFrame
-            A row for each topic and group, sorted, with the columns `topic`, `by`'s name (or
-            `group`, if it has none or another column's), `estimate`, `low`, `high` and `n_docs`.
+            A row for each pair, with the columns `topic`, `other` (the higher number), `estimate`,
+            `low`, `high` and `baseline`. Proportions sum to 1, so even unrelated topics correlate
+            negatively. The baseline is that correlation, under a Dirichlet with the same means:
+            compare the interval with it, and not with 0.
         """
-        check_is_fitted(self)
-        if not hasattr(self, "doc_lengths_"):
-            raise ValueError("This model was saved small, without its documents' proportions.")
-        with turns(self).looking():
-            theta, (phi, alpha) = self.doc_topic_, self._topics()
-        corpus = vars(self).get("corpus_")
-        if by is not None:
-            by = prevalence.as_column(by, len(theta), corpus and corpus.metadata)
-        doubt = prevalence.doubt(theta, self.doc_lengths_, alpha, phi)
-        return prevalence.table(theta, by, level, doubt, corpus and corpus.sources)
+        return effects.correlations(self._training_fit()[0], level, self._clusters())
 
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:
@@ -372,6 +474,35 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
             self._check_edits(topic_word_=phi)
             return phi, np.asarray(self.alpha_, float)
 
+    def _training_fit(self) -> tuple[Floats, Floats, Floats]:
+        """Give the training documents' proportions, the topics and alpha, all of one sweep."""
+        check_is_fitted(self)
+        if not hasattr(self, "doc_lengths_"):
+            raise ValueError("This model was saved small, without its documents' proportions.")
+        with turns(self).looking():
+            return self.doc_topic_, *self._topics()
+
+    def _column(self, by: Any) -> pd.Series:
+        """Give a value for each training document."""
+        corpus = vars(self).get("corpus_")
+        return prevalence.as_column(by, len(self.doc_lengths_), corpus and corpus.metadata)
+
+    def _clusters(self) -> Integers | None:
+        """Give each training document's cluster, or None if they are independent."""
+        corpus = vars(self).get("corpus_")
+        return corpus and corpus.sources
+
+    def _is_in_formula(self, by: Any) -> bool:
+        """Whether `by` asks for adjusted means."""
+        return False
+
+    def _regress(self, names: list[str]) -> tuple[effects.MeanRegression, pd.DataFrame, set[str]]:
+        """Give the regression on the formula, some of its columns, and which are categories."""
+        raise ValueError(
+            f"A contrast needs a formula (--formula): fit LDA(formula={names[0]!r}). "
+            "Without one, prevalence(by=...) gives each group's plain mean."
+        )
+
     def _fold_in(self, corpus: Corpus, summarise: Summary | None = None) -> Floats:
         return fold_in(corpus, *self._topics(), summarise, **self._effort())
 
@@ -381,3 +512,7 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
             "seed": self._transform_seed,
             "n_jobs": checks.threads(self.n_jobs),
         }
+
+
+def _names(by: Any) -> list[str]:
+    return [by] if isinstance(by, str) else list(by)

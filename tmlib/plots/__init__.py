@@ -8,6 +8,7 @@ is drawn as it is; other labels may use Matplotlib's `$...$` mathematics.
 from tmlib.plots.chains import stability, traces
 from tmlib.plots.diagrams import plate
 from tmlib.plots.documents import mixtures, prevalence
+from tmlib.plots.effects import contrast, correlations, prevalence_by_group, words_by
 from tmlib.plots.genotypes import ancestry
 from tmlib.plots.hdp import topic_sizes
 from tmlib.plots.labeled import credit
@@ -25,6 +26,8 @@ __all__ = [
     "bars",
     "blocks",
     "coefficients",
+    "contrast",
+    "correlations",
     "credit",
     "mixtures",
     "n_topics",
@@ -32,10 +35,12 @@ __all__ = [
     "plate",
     "predictions",
     "prevalence",
+    "prevalence_by_group",
     "simplex",
     "stability",
     "top_words",
     "topic_sizes",
     "traces",
     "use_style",
+    "words_by",
 ]

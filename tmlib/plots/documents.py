@@ -1,6 +1,6 @@
 """Pictures of the documents' topic proportions."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -13,15 +13,13 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from tmlib.plots.effects import MAX_LINES, Topics, curves
 from tmlib.plots.fonts import with_glyphs
 from tmlib.plots.inputs import as_proportions, choose_topics
 from tmlib.plots.style import COLOURS, GREY
 from tmlib.prevalence import as_column
 from tmlib.prevalence import table as prevalence_table
 from tmlib.report.groups import group, top_of_scale
-
-MAX_TOPICS = 2 * len(COLOURS)  # each colour serves twice: plain, then hatched or dashed
-Topics = Iterable[int] | Mapping[int, str] | None
 
 
 def mixtures(doc_topic: ArrayLike, *, topics: Topics = None, ax: Axes | None = None) -> Axes:
@@ -44,8 +42,8 @@ def mixtures(doc_topic: ArrayLike, *, topics: Topics = None, ax: Axes | None = N
     theta = as_proportions(doc_topic, "doc_topic")
     n_docs, n_topics = theta.shape
     if topics is None:
-        topics = sorted(np.argsort(-theta.sum(axis=0), kind="stable")[:MAX_TOPICS])
-    chosen = choose_topics(topics, n_topics, MAX_TOPICS)
+        topics = sorted(np.argsort(-theta.sum(axis=0), kind="stable")[:MAX_LINES])
+    chosen = choose_topics(topics, n_topics, MAX_LINES)
     layers, labels = list(theta.T[chosen]), _labels(chosen, topics)
     colours = list(2 * COLOURS)[: len(chosen)]
     hatches = ["" if layer < len(COLOURS) else "////" for layer in range(len(chosen))]
@@ -74,6 +72,9 @@ def prevalence(doc_topic: Any, by: Any, *, topics: Topics = None, ax: Axes | Non
     few documents each. Lines join neighbours and stop at gaps. Other values are drawn apart. A
     group of fewer than five documents is a faint cross, which sets neither a line nor the scale.
 
+    A column of a model's formula is drawn as `model.prevalence` gives it: adjusted for the other
+    covariates, and as a smooth curve with a band if it is a number or a date.
+
     Parameters
     ----------
     doc_topic : estimator or array-like of shape (D, K)
@@ -82,7 +83,8 @@ def prevalence(doc_topic: Any, by: Any, *, topics: Topics = None, ax: Axes | Non
     by : array-like of shape (D,) or str
         A value for each document, such as its year, or a column of a model's metadata.
     topics : list or dict, optional
-        Up to 14 topic numbers, or a dict from numbers to names; the default is all.
+        Up to 14 topic numbers, or a dict from numbers to names; the default is all. A model's
+        `topic_names_` serve if no names are given.
     ax : Axes, optional
         Where to draw; by default, in a new figure.
 
@@ -98,9 +100,12 @@ def prevalence(doc_topic: Any, by: Any, *, topics: Topics = None, ax: Axes | Non
     """
     is_model = isinstance(doc_topic, BaseEstimator)
     theta = as_proportions(doc_topic.doc_topic_ if is_model else doc_topic, "doc_topic")
-    metadata = getattr(getattr(doc_topic, "corpus_", None), "metadata", None)
-    column = as_column(by, len(theta), metadata)
-    chosen = choose_topics(topics, theta.shape[1], MAX_TOPICS)
+    chosen = choose_topics(topics, theta.shape[1], MAX_LINES)
+    if is_model and not isinstance(topics, Mapping):
+        topics = {k: doc_topic.topic_names_[k] for k in chosen}
+    if is_model and doc_topic._is_in_formula(by):
+        return _adjusted(doc_topic.prevalence(by), chosen, topics, ax or plt.subplots()[1])
+    column = doc_topic._column(by) if is_model else as_column(by, len(theta))
     codes, groups, unit = group(column, keep_numbers=True)
     rows = doc_topic.prevalence(codes) if is_model else prevalence_table(theta, pd.Series(codes))
 
@@ -127,6 +132,16 @@ def prevalence(doc_topic: Any, by: Any, *, topics: Topics = None, ax: Axes | Non
         ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
     ax.set(ylabel="prevalence", ylim=(0, 1.05 * top_of_scale(large) or 1))
     ax.set_xlabel(_caption(column, groups, unit, has_axis), parse_math=False)
+    _legend(ax, lines, _labels(chosen, topics))
+    return with_glyphs(ax)
+
+
+def _adjusted(rows: pd.DataFrame, chosen: list[int], topics: Topics, ax: Axes) -> Axes:
+    if len(by := rows.columns[1:-4]) > 1:
+        raise ValueError("this plot takes one column: for two, use plots.prevalence_by_group")
+    lines = curves(ax, [rows[rows["topic"] == k] for k in chosen], by[0])
+    ax.set_xlabel(by[0], parse_math=False)
+    ax.set_ylabel("adjusted prevalence")
     _legend(ax, lines, _labels(chosen, topics))
     return with_glyphs(ax)
 
@@ -164,7 +179,8 @@ def _caption(column: pd.Series, groups: pd.DataFrame, unit: str, has_axis: bool)
 
 
 def _labels(chosen: list[int], topics: Topics) -> list[str]:
-    return [f"{k}: {topics[k]}" if isinstance(topics, Mapping) else str(k) for k in chosen]
+    names = topics if isinstance(topics, Mapping) else dict.fromkeys(chosen, "")
+    return [str(k) if names[k] == "" else f"{k}: {names[k]}" for k in chosen]
 
 
 def _legend(ax: Axes, artists: Sequence[Artist], labels: list[str]) -> None:

@@ -48,7 +48,7 @@ def bars(
     if titles is not None and len(titles) != len(rows):
         raise ValueError(f"got {len(titles)} titles for {len(rows)} images")
     size = min(1.2, WIDTH / max(n_columns, 1))
-    figure, panels = _grid(len(rows), n_columns, width=size, height=size + 0.25)
+    figure, panels = grid(len(rows), n_columns, width=size, height=size + 0.25)
     for number, (ax, row) in enumerate(zip(panels, rows, strict=True)):
         ax.imshow(row.reshape(side, side), cmap="Blues", vmin=0, vmax=rows.max() or 1)
         ax.set(xticks=[], yticks=[], title=str(number) if titles is None else titles[number])
@@ -90,7 +90,7 @@ def top_words(
     n = min(n, len(model.vocabulary_))
     names = {k: name for k, name in enumerate(getattr(model, "topic_names_", [])) if name != ""}
     height = (0.8 if names else 0.6) + 0.16 * n
-    figure, panels = _grid(len(chosen), n_columns, WIDTH / max(n_columns, 3), height)
+    figure, panels = grid(len(chosen), n_columns, WIDTH / max(n_columns, 3), height)
     for ax, topic in zip(panels, chosen, strict=True):
         phi = model.topic_word_[topic]
         terms = np.argsort(-phi, kind="stable")[:n]
@@ -109,7 +109,7 @@ def top_words(
     return with_glyphs(figure)
 
 
-def _grid(n_panels: int, n_columns: int, width: float, height: float) -> tuple[Figure, list[Axes]]:
+def grid(n_panels: int, n_columns: int, width: float, height: float) -> tuple[Figure, list[Axes]]:
     """Lay out panels of the given size in inches, row by row."""
     checks.sizes(n_columns=n_columns)
     n_columns = min(n_columns, n_panels)

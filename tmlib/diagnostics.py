@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
@@ -114,6 +115,40 @@ def ess(draws: ArrayLike) -> float:
     """
     draws = _as_draws(draws)
     return float(array_stats.ess(draws)) if draws.shape[1] >= 4 else np.nan
+
+
+def summarise(draws: ArrayLike, terms: list[str], level: float = 0.9) -> pd.DataFrame:
+    """Give each topic's parameters their posterior mean, interval, ESS and R-hat.
+
+    Parameters
+    ----------
+    draws : array-like of shape (n_chains, n_draws, K, P)
+        The draws after burn-in, with the topics in one order.
+    terms : list of str
+        The names of the P parameters.
+    level : float
+        The posterior probability of each interval.
+
+    Returns
+    -------
+    DataFrame
+        K P rows of `topic`, `term`, `estimate`, `low`, `high`, `ess` and `rhat`. A single chain's
+        R-hat compares its two halves. With under eight draws, the last two are NaN.
+    """
+    draws, tail = np.asarray(draws, float), (1 - checks.number("level", level, 1e-6, 1 - 1e-6)) / 2
+    n_chains, n_draws, n_topics, _ = draws.shape
+    draws = draws.reshape(n_chains, n_draws, -1)
+    table = pd.MultiIndex.from_product([range(n_topics), terms], names=["topic", "term"])
+    table = table.to_frame(index=False).assign(estimate=draws.mean(axis=(0, 1)))
+    table["low"], table["high"] = np.quantile(draws, [tail, 1 - tail], axis=(0, 1))
+    if n_draws < 8:
+        return table.assign(ess=np.nan, rhat=np.nan)
+    parts = draws if n_chains > 1 else draws[0, n_draws % 2 :].reshape(2, n_draws // 2, -1)
+    axes = {"chain_axis": 0, "draw_axis": 1}
+    with np.errstate(divide="ignore", invalid="ignore"):  # a chain may never move
+        return table.assign(
+            ess=array_stats.ess(draws, **axes), rhat=array_stats.rhat(parts, **axes)
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)

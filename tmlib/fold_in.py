@@ -1,7 +1,8 @@
 """Infer new documents' topics, with the fitted topics held fixed."""
 
 from collections.abc import Callable
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,18 +48,24 @@ class FoldIn:
         self.log_scale = np.zeros(corpus.n_terms)
         self.log_scale[is_used] = np.where(fraction > 0, exponent * np.log(2), -np.inf)
         self.log_scale -= np.log(HEADROOM)
-        loose = alpha + max(0, LOOSE_ALPHA - alpha.mean())
-        priors = padded(alpha[None, :]), padded(loose[None, :])
-        self.alpha, self.fixed = alpha, Fixed(is_used.cumsum() - 1, phi, log_phi, *priors)
+        self.alpha = alpha[None, :]
+        self.fixed = Fixed(is_used.cumsum() - 1, phi, log_phi, *_priors(self.alpha))
+
+    def under(self, alpha: Floats) -> Self:
+        """Give the same topics with a row of alpha for each document that the methods will take."""
+        other = copy(self)
+        other.alpha, other.fixed = alpha, Fixed(*self.fixed[:3], *_priors(alpha))
+        return other
 
     def exact(self, words: Integers, offsets: Integers) -> tuple[Floats, Floats]:
         """Give short documents' expected counts, and their log probabilities less `log_scale`."""
         lengths, rows = np.diff(offsets), self.fixed.term_row[words]
-        counts, evidence = np.zeros((lengths.size, self.alpha.size)), np.ones(lengths.size)
+        counts, evidence = np.zeros((lengths.size, self.alpha.shape[1])), np.ones(lengths.size)
         work = np.empty((3, 2**SHORT))
         sum_partitions(rows, offsets, self.fixed.phi, self.alpha, counts, evidence, work)
-        urn_sizes = np.cumprod([1, *(self.alpha.sum() + np.arange(SHORT))])
-        return counts, np.log(evidence / urn_sizes[np.minimum(lengths, SHORT)])
+        urn_sizes = self.alpha.sum(axis=1, keepdims=True) + np.arange(SHORT)
+        urn_sizes = np.where(np.arange(SHORT) < lengths[:, None], urn_sizes, 1)
+        return counts, np.log(evidence / urn_sizes.prod(axis=1))
 
     def sample(
         self,
@@ -71,18 +78,24 @@ class FoldIn:
         samples: NDArray[np.int32] | None = None,
     ) -> Floats:
         """Estimate the chosen documents' expected counts, adding token i to row `rows[i]`."""
-        width, n_kept = self.fixed.alpha.size, kept_sweeps(n_iter)
+        width, n_kept = self.fixed.alpha.shape[1], kept_sweeps(n_iter)
         tally = padded_table(rows[-1] + 1, LANES * width, np.float64)
         z = np.empty((np.diff(offsets).max(), LANES), np.uint16)
         n_k, sums = padded_table(2, LANES * width, np.float32)
         group = np.empty(z.shape[::-1], np.uint32), np.empty(LANES, np.int64)
         state = State(z, n_k.view(np.int32), sums, *group)
         # A sweep starts about alpha_0 new groups by itself, so a larger prior needs fewer moves.
-        move_every = 1 + int(2 * self.alpha.sum())
+        move_every = 1 + (2 * self.alpha.sum(axis=1)).astype(np.int64)
         schedule = n_iter - n_kept, n_kept, move_every, np.uint64(seed)
         sample_documents(words, offsets, chosen, self.fixed, *schedule, rows, tally, samples, state)
         by_topic = sum(tally.reshape(len(tally), -1, LANES, WIDTH).transpose(2, 0, 1, 3))
-        return np.reshape(by_topic, (-1, width))[:, : self.alpha.size] / (n_kept * LANES)
+        return np.reshape(by_topic, (-1, width))[:, : self.alpha.shape[1]] / (n_kept * LANES)
+
+
+def _priors(alpha: Floats) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Lay out rows of alpha, and the looser ones under which burn-in begins."""
+    loose = alpha + np.maximum(0, LOOSE_ALPHA - alpha.mean(axis=1, keepdims=True))
+    return padded(alpha), padded(loose)
 
 
 def fold_in(
@@ -97,15 +110,16 @@ def fold_in(
 ) -> Floats:
     """Give each document's expected topic counts: exact for up to SHORT tokens, and else sampled.
 
-    With `summarise`, give instead the rows that it makes from a batch's expected counts and its
-    sampled ones, documents x samples x topics.
+    `alpha` is K values, or D x K. With `summarise`, give instead the rows that it makes from a
+    batch's expected counts and its sampled ones, documents x samples x topics.
     """
     if corpus.n_docs == 0:
         raise ValueError("X holds no documents.")
-    topics = FoldIn(corpus, topic_word, alpha)
-    sample_shape = kept_sweeps(n_iter) if summarise else 2, LANES, alpha.size
+    shared = FoldIn(corpus, topic_word, np.atleast_2d(alpha)[0])
+    sample_shape = kept_sweeps(n_iter) if summarise else 2, LANES, len(topic_word)
 
-    def infer(words: Integers, offsets: Integers) -> Floats:
+    def infer(words: Integers, offsets: Integers, batch: slice) -> Floats:
+        topics = shared if alpha.ndim == 1 else shared.under(alpha[batch])
         lengths, counts = np.diff(offsets), topics.exact(words, offsets)[0]
         samples = np.zeros((lengths.size, *sample_shape), np.int32) if summarise else None
         if (chosen := np.flatnonzero(lengths > (0 if summarise else SHORT))).size:
@@ -115,7 +129,7 @@ def fold_in(
             counts[long] = sampled[long]
         if summarise is None or samples is None:
             return counts
-        return summarise(counts, samples.reshape(lengths.size, -1, alpha.size))
+        return summarise(counts, samples.reshape(lengths.size, -1, len(topic_word)))
 
     return map_batches(infer, corpus, n_jobs, int(np.prod(sample_shape)))
 
@@ -132,19 +146,20 @@ def proportions(n_dk: Floats, alpha: Floats) -> Floats:
 
 
 def map_batches(
-    function: Callable[[Integers, Integers], NDArray[Any]],
+    function: Callable[[Integers, Integers, slice], NDArray[Any]],
     corpus: Corpus,
     n_jobs: int | None,
     counts_per_doc: int = 1,
 ) -> NDArray[Any]:
-    """Call `function(words, offsets)` on batches of documents in threads, and join the results."""
+    """Call `function(words, offsets, rows)` on batches of documents in threads, and join them."""
     load = np.arange(corpus.n_docs) * counts_per_doc / BATCH_COUNTS
     load += corpus.offsets[:-1] / BATCH_TOKENS
     edges = np.append(np.unique(load.astype(np.int64), return_index=True)[1], corpus.n_docs)
     results: dict[int, NDArray[Any]] = {}
 
     def run(batch: int) -> None:
-        results[batch] = function(*_sorted_words(corpus, edges[batch], edges[batch + 1]))
+        first, stop = edges[batch : batch + 2]
+        results[batch] = function(*_sorted_words(corpus, first, stop), slice(first, stop))
 
     n_batches = edges.size - 1
     with thread_team(n_jobs, n_batches) as for_each:

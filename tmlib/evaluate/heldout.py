@@ -71,7 +71,7 @@ def document_completion(
         Documents that were not used to fit the topics. Counts may be dense, sparse or a DataFrame.
     topic_word : array-like of shape (K, V)
         The topics. Rows sum to 1.
-    alpha : float or array-like of shape (K,)
+    alpha : float, or array-like of shape (K,) or (D, K)
         The prior on a document's proportions, for each topic and never as a total.
     vocabulary : sequence of str, optional
         The word for each column of `topic_word`. If X has words too, it is matched by word, and
@@ -101,7 +101,14 @@ def document_completion(
     2.0
     """
     n_iter = checks.whole_number("n_iter", n_iter, 1)
-    corpus, phi, prior, n_dropped = _prepare(X, topic_word, alpha, vocabulary)
+    table = np.asarray(alpha) if np.ndim(alpha) == 2 else None
+    shared = alpha if table is None else 1
+    corpus, phi, prior, n_dropped = _prepare(X, topic_word, shared, vocabulary)
+    if table is not None:
+        if table.shape != (shape := (corpus.n_docs, len(phi))):
+            raise ValueError(f"An alpha for each document must have the shape {shape}.")
+        prior = checks.prior("alpha", table.ravel(), table.size, "count").reshape(shape)
+        prior = prior.repeat(2, axis=0)  # for each half
     rng, n_jobs = checks.seed(random_state), checks.threads(n_jobs)
     halves = _split(corpus, rng)
     n_dk = fold_in(halves, phi, prior, n_iter=n_iter, seed=_seed(rng), n_jobs=n_jobs)
@@ -174,7 +181,7 @@ def left_to_right(
     topics = FoldIn(corpus, phi, prior)
     model = topics.fixed.term_row, topics.fixed.phi, topics.fixed.alpha, prior.sum()
 
-    def score_batch(words: Integers, offsets: Integers) -> Floats:
+    def score_batch(words: Integers, offsets: Integers, _: slice) -> Floats:
         scores, weights = topics.exact(words, offsets)[1], np.empty(n_groups * LANES)
         shuffle_documents(words, offsets, order_seed)
         z = np.empty((n_groups, np.diff(offsets).max(), LANES), np.uint16)
@@ -210,7 +217,7 @@ def split_documents(X: Any, random_state: Any = 0) -> Corpus:
 def _split(corpus: Corpus, rng: np.random.Generator) -> Corpus:
     seed = np.uint64(_seed(rng))
 
-    def shuffle(words: Integers, offsets: Integers) -> Integers:
+    def shuffle(words: Integers, offsets: Integers, _: slice) -> Integers:
         shuffle_documents(words, offsets, seed)
         return words
 

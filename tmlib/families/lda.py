@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from tmlib import checks
 from tmlib.models import base
 from tmlib.models.base import File, family
+from tmlib.models.covariates import CovariateModel
 from tmlib.models.dense import DenseSampler
-from tmlib.models.grid_model import GridModel
 from tmlib.models.grid_sampler import GridSampler
 from tmlib.models.sparse import SparseSampler
 from tmlib.models.term_groups import TermGroups
@@ -20,7 +20,7 @@ from tmlib.models.turns import fits
 
 
 @family
-class LDA(GridModel):
+class LDA(CovariateModel):
     """Latent Dirichlet allocation, fitted by collapsed Gibbs sampling.
 
     The chain targets the exact posterior over assignments, on any number of threads. Its weights
@@ -70,6 +70,16 @@ class LDA(GridModel):
         `log_joint_` takes each token's group as given. In `topic_word_` each group is weighted by
         its share of the training tokens, the same in every topic. So rows still sum to 1, and
         `perplexity` can be compared with that of a model without groups.
+    formula : str, optional
+        The covariates on which the topics' prevalence depends, such as "party * cr(year, df=6)".
+        Document d then has the prior alpha_dk = exp(x_d . lambda_k), and the coefficients lambda
+        are sampled with the topics. `alpha` is only the centre of the intercepts' prior. The
+        manual's page "Covariates" lists what a formula may hold, and gives the priors.
+    clustered_by : str, optional
+        A column of the covariates whose values group documents that are not independent, such as
+        "speaker". Each cluster adds its own normal effect to log alpha_dk, and each topic's
+        standard deviation of them is sampled. With this or a formula, the passages that `prepare`
+        cut from one text are a cluster too, within that of `clustered_by`.
 
     Attributes
     ----------
@@ -81,6 +91,16 @@ class LDA(GridModel):
         The prior in use: an array if `beta` is one, or is learned for each group.
     term_groups_ : ndarray of shape (V,), or None
         The groups in use.
+    design_ : tmlib.design.Design or None
+        The formula as data. Its `matrix` turns any table of covariates into P columns.
+    coef_ : ndarray of shape (K, P), or None
+        The posterior mean of lambda, for the columns `design_.columns`.
+    clustered_by_ : list of str, or None
+        The names of the L groupings, finest first. "source_row" stands for the passages' texts.
+    covariates_ : DataFrame
+        The columns that were used, a row a document. Only with a formula or clusters.
+    cluster_names_ : list
+        The values of `clustered_by`, which name the last rows of `cluster_effects_`. Likewise.
     recipe_ : tmlib.text.Recipe or None
         How the training texts were read.
     n_blocks_, burn_in_ : int
@@ -105,6 +125,7 @@ class LDA(GridModel):
         X: Any,
         y: Any = None,
         *,
+        covariates: Any = None,
         assignments: ArrayLike | None = None,
         checkpoint: File | None = None,
         checkpoint_every: int = 100,
@@ -118,6 +139,9 @@ class LDA(GridModel):
             The documents: a corpus from `prepare`, or dense, sparse or DataFrame counts.
         y : None
             Ignored.
+        covariates : DataFrame, optional
+            A row for each document, in order, for `formula` and `clustered_by`. By default, the
+            corpus's metadata.
         assignments : array-like of int of shape (N,), optional
             Each token's first topic, in place of a uniform draw.
         checkpoint, checkpoint_every : optional
@@ -132,8 +156,8 @@ class LDA(GridModel):
             The fitted model.
         """
         corpus, cluster = self._training_data(X, client)
-        self._start(
-            corpus, self._doc_prior(self.n_topics), assignments=assignments, cluster=cluster
+        self._start_with(
+            corpus, self.n_topics, covariates, assignments=assignments, cluster=cluster
         )
         self.__dict__.pop("term_groups_", None)
         if self.term_groups is not None:

@@ -28,7 +28,7 @@ class Fixed(NamedTuple):
     term_row: NDArray[np.int64]
     phi: NDArray[np.float32]  # term v's probabilities, up to a factor, are in row term_row[v]
     log_phi: NDArray[np.float32]  # with one more row, of zeros
-    alpha: NDArray[np.float32]  # one row
+    alpha: NDArray[np.float32]  # one row, or one for each document
     loose_alpha: NDArray[np.float32]  # in its place for the first half of burn-in
 
 
@@ -159,7 +159,7 @@ def sample_documents(
     fixed: Fixed,
     burn_in: int,
     n_kept: int,
-    move_every: int,
+    move_every: NDArray[np.int64],
     seed: np.uint64,
     tally_row: NDArray[np.int64],
     tally: NDArray[np.float64],
@@ -176,9 +176,10 @@ def sample_documents(
         document = words[offsets[d] : offsets[d + 1]]
         counter = fingerprint(document, seed)
         n_k[:] = 0
+        own = min(d, len(fixed.alpha) - 1)
         for sweep in range(burn_in + n_kept):
-            alpha = fixed.loose_alpha if sweep < burn_in // 2 else fixed.alpha
-            if sweep > 0 and sweep % move_every == 0:
+            alpha = (fixed.loose_alpha if sweep < burn_in // 2 else fixed.alpha)[own : own + 1]
+            if sweep > 0 and sweep % move_every[own] == 0:
                 counter += np.uint64(2 * LANES)
                 move_groups(document, fixed, alpha, state, counter)
             for i, word in enumerate(document):

@@ -37,20 +37,21 @@ def sum_partitions(
     rows: NDArray[np.int64],
     offsets: NDArray[np.int64],
     phi: NDArray[np.float32],
-    alpha: NDArray[np.float64],
+    alphas: NDArray[np.float64],
     counts: NDArray[np.float64],
     evidence: NDArray[np.float64],
     work: NDArray[np.float64],
 ) -> None:
     """Fill in each short document's expected topic counts, and its total weight as `evidence`.
 
-    Token i has the probabilities `phi[rows[i]]`. `work` is working space, 3 x 2^SHORT.
+    Token i has the probabilities `phi[rows[i]]`. `alphas` has one row, or one for each document.
+    `work` is working space, 3 x 2^SHORT.
     """
     for d in range(offsets.size - 1):
         document = rows[offsets[d] : offsets[d + 1]]
         if document.size > SHORT:
             continue
-        n_sets = 1 << document.size
+        n_sets, alpha = 1 << document.size, alphas[min(d, len(alphas) - 1)]
         weight, total, product = work[0, :n_sets], work[1, :n_sets], work[2, :n_sets]
         weight[:] = 0
         for k in range(alpha.size):

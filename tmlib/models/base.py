@@ -346,3 +346,8 @@ class Sampled:
 def first_prior(name: str, setting: Any, auto: float, size: int, unit: str) -> Floats:
     """Check the setting of a Dirichlet prior, and give the values that a fit starts from."""
     return checks.prior(name, auto if checks.is_auto(setting) else setting, size, unit)
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Keep the options that are not None, for a method that only some families give them to."""
+    return {name: value for name, value in options.items() if value is not None}

@@ -42,7 +42,7 @@ class GridModel(Sampled, Topics):
         X, y : as for `fit`
             The documents, and any responses or labels.
         **settings
-            Passed to `fit`. A `client` serves `transform` too.
+            Passed to `fit`. A `client` or `covariates` serve `transform` too.
 
         Returns
         -------
@@ -50,7 +50,8 @@ class GridModel(Sampled, Topics):
             Each document's proportions. Those of the fit itself are in `doc_topic_`.
         """
         model = self.fit(X, y, **settings)  # type: ignore[attr-defined]
-        return model.transform(X, **{name: settings[name] for name in settings.keys() & {"client"}})
+        shared = settings.keys() & {"client", "covariates"}
+        return model.transform(X, **{name: settings[name] for name in shared})
 
     def _training_data(self, X: Any, client: Any) -> tuple[Any, Any]:
         """Give a Corpus, or the outline of one that stays on the workers, and any cluster."""

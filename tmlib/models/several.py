@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from tmlib import checks, diagnostics
 from tmlib.dirichlet import Floats
+from tmlib.models.base import given
 from tmlib.models.chain import progress_bar
 from tmlib.models.grid_model import GridModel
 
@@ -109,7 +110,9 @@ class Chains(diagnostics.Comparison):
             raise TypeError(f"This needs chains of {needed}, not {type(self.models[0]).__name__}.")
 
 
-def fit_chains(model: GridModel, X: Any, y: Any = None, n_chains: int = 4) -> Chains:
+def fit_chains(
+    model: GridModel, X: Any, y: Any = None, n_chains: int = 4, *, covariates: Any = None
+) -> Chains:
     """Fit independent copies of a model in parallel, and say whether they agree.
 
     The model is left as it is. Its `random_state` gives every copy a seed of its own, its
@@ -127,6 +130,8 @@ def fit_chains(model: GridModel, X: Any, y: Any = None, n_chains: int = 4) -> Ch
         The documents, and any responses or labels.
     n_chains : int
         The number of copies, at least 2.
+    covariates : DataFrame, optional
+        As for `LDA.fit`.
 
     Returns
     -------
@@ -150,10 +155,11 @@ def fit_chains(model: GridModel, X: Any, y: Any = None, n_chains: int = 4) -> Ch
     seeds = checks.seed(model.random_state).integers(2**63, size=n_chains).tolist()
     copies = [clone(model).set_params(random_state=seed) for seed in seeds]
 
+    options = given(covariates=covariates)
     with progress_bar(n_sweeps, checks.progress(model.progress)) as bar:
         monitor = _Monitor(bar)
         try:
-            results = side_by_side(_fit_one, copies, n_jobs, X, y, monitor)
+            results = side_by_side(_fit_one, copies, n_jobs, X, y, options, monitor)
         finally:
             monitor.stopped = True  # joblib can end a process, but a thread must be asked
         bar.update(n_sweeps - bar.n)
@@ -231,12 +237,13 @@ class _Monitor:
 
 
 def _fit_one(
-    n_jobs: int, model: GridModel, X: Any, y: Any, monitor: _Monitor
+    n_jobs: int, model: GridModel, X: Any, y: Any, options: dict[str, Any], monitor: _Monitor
 ) -> tuple[GridModel, Floats]:
     """Do what `fit` does, and see how far each averaged topic moves in the later draws."""
     settings, n_iter = model.get_params(), model.n_iter
     burn_in = checks.burn_in(model.burn_in, n_iter)
-    model.set_params(n_iter=0, burn_in=burn_in, n_jobs=n_jobs, progress=False).fit(X, y)
+    model.set_params(n_iter=0, burn_in=burn_in, n_jobs=n_jobs, progress=False)
+    model.fit(X, y, **options)  # type: ignore[attr-defined]
     monitor.advance(model, min(n_iter, (model.burn_in_ + n_iter) // 2))
     halfway = model.topic_word_
     monitor.advance(model, n_iter)

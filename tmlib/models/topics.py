@@ -21,7 +21,7 @@ from tmlib.evaluate.inputs import in_terms
 from tmlib.evaluate.ranking import first_distinct, largest
 from tmlib.fold_in import Summary, fold_in, proportions
 from tmlib.models import saving
-from tmlib.models.base import Averaged, Fitted, Model, family
+from tmlib.models.base import Averaged, Fitted, Model, family, given
 from tmlib.models.turns import turns
 from tmlib.text import Recipe
 lazy from tmlib.distributed.predict import by_partition
@@ -45,7 +45,7 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
     corpus_ = Fitted(small=False, doc="The training `Corpus`; absent if Dask's workers read it.")
     _has_words, _scalar_beta, _transform_seed = Fitted(), Fitted(), Fitted()
 
-    def transform(self, X: Any, *, client: Any = None) -> Floats:
+    def transform(self, X: Any, *, covariates: Any = None, client: Any = None) -> Floats:
         """Estimate new documents' topic proportions, with the topics held at `topic_word_`.
 
         A corpus is matched to the model's vocabulary by word, and a matrix by column. A list of raw
@@ -58,6 +58,9 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
         X : Corpus, list of str, or array-like of shape (D, V)
             The new documents. Words that the model does not know are dropped, with a warning that
             names the commonest.
+        covariates : DataFrame, optional
+            A row for each new document, for a model with a formula or clusters. Each then has its
+            own alpha, from `doc_alpha`. By default, the corpus's metadata.
         client : dask.distributed.Client, optional
             Its workers give the same rows, a partition each. `X` may then be a Dask collection,
             and strings are the names of files.
@@ -68,11 +71,14 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
             Each document's proportions, which sum to 1.
         """
         if client is not None:
+            if covariates is not None:
+                raise ValueError("covariates are for one machine: give no client.")
             return self._by_partition(client, X, "transform")
-        corpus, (phi, alpha) = self._match(X), self._topics()
+        corpus = self._match(X)
+        phi, alpha = self._topics_for(X, corpus, covariates)
         return proportions(fold_in(corpus, phi, alpha, **self._effort()), alpha)
 
-    def held_out(self, X: Any) -> evaluate.HeldOut:
+    def held_out(self, X: Any, *, covariates: Any = None) -> evaluate.HeldOut:
         """Score the words of each new document by `evaluate.document_completion`.
 
         The split of each document is the same for every model, so their scores can be paired.
@@ -81,6 +87,8 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
         ----------
         X : Corpus, list of str, or array-like of shape (D, V)
             New documents, as for `transform`.
+        covariates : DataFrame, optional
+            As for `transform`.
 
         Returns
         -------
@@ -88,30 +96,33 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
             Each document's log likelihood, and its numbers of tokens scored and dropped.
         """
         check_is_fitted(self)
+        corpus = self._as_corpus(X, keep_unknown=True)  # so that they are counted
         return evaluate.document_completion(
-            self._as_corpus(X, keep_unknown=True),  # so that they are counted
-            *self._topics(),
+            corpus,
+            *self._topics_for(X, corpus, covariates),
             vocabulary=self.vocabulary_ if self._has_words else None,
             n_iter=checks.whole_number("transform_iter", self.transform_iter, 1),
             n_jobs=checks.threads(self.n_jobs),
         )
 
-    def perplexity(self, X: Any) -> float:
+    def perplexity(self, X: Any, *, covariates: Any = None) -> float:
         """Give the perplexity of new documents, by `held_out`.
 
         Parameters
         ----------
         X : Corpus, list of str, or array-like of shape (D, V)
             New documents, as for `transform`.
+        covariates : DataFrame, optional
+            As for `transform`.
 
         Returns
         -------
         float
             Lower is better.
         """
-        return self.held_out(X).perplexity
+        return self.held_out(X, **given(covariates=covariates)).perplexity
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, *, covariates: Any = None) -> float:
         """Add up new documents' log likelihoods from `held_out`.
 
         Parameters
@@ -120,13 +131,15 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
             New documents, as for `transform`.
         y : None
             Ignored.
+        covariates : DataFrame, optional
+            As for `transform`.
 
         Returns
         -------
         float
             In nats. Higher is better.
         """
-        return float(self.held_out(X).log_likelihood.sum())
+        return float(self.held_out(X, **given(covariates=covariates)).log_likelihood.sum())
 
     def top_words(
         self, n: int = 10, *, by: str = "probability", weight: float = 0.6
@@ -502,6 +515,12 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
             f"A contrast needs a formula (--formula): fit LDA(formula={names[0]!r}). "
             "Without one, prevalence(by=...) gives each group's plain mean."
         )
+
+    def _topics_for(self, X: Any, corpus: Corpus, covariates: Any) -> tuple[Floats, Floats]:
+        """Give the topics, and the prior of new documents that were read from X: K or D x K."""
+        if covariates is not None:
+            raise ValueError("This model was fitted with no formula, so it takes no covariates.")
+        return self._topics()
 
     def _fold_in(self, corpus: Corpus, summarise: Summary | None = None) -> Floats:
         return fold_in(corpus, *self._topics(), summarise, **self._effort())

@@ -152,7 +152,7 @@ class Admixture(GridModel):
         """
         return super().transform(X)
 
-    def held_out(self, X: Genotypes | ArrayLike) -> evaluate.HeldOut:
+    def held_out(self, X: Genotypes | ArrayLike) -> evaluate.HeldOut:  # type: ignore[override]
         """Predict each half of a new individual's alleles from the other half, given their loci.
 
         Parameters

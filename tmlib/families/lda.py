@@ -64,12 +64,6 @@ class LDA(CovariateModel):
         The side of the block grid, up to 1,024. Every four blocks keep one thread busy, and 1
         is the textbook sampler. It changes the path of the chain but not its target.
         "auto" goes by the size of the corpus alone.
-    term_groups : array-like of int or str of shape (V,), optional
-        A label for each term, to fit several vocabularies that share a document's proportions.
-        A topic then has a separate distribution over each group, which `topics_in` gives, and
-        `log_joint_` takes each token's group as given. In `topic_word_` each group is weighted by
-        its share of the training tokens, the same in every topic. So rows still sum to 1, and
-        `perplexity` can be compared with that of a model without groups.
     formula : str, optional
         The covariates on which the topics' prevalence depends, such as "party * cr(year, df=6)".
         Document d then has the prior alpha_dk = exp(x_d . lambda_k), and the coefficients lambda
@@ -80,6 +74,12 @@ class LDA(CovariateModel):
         "speaker". Each cluster adds its own normal effect to log alpha_dk, and each topic's
         standard deviation of them is sampled. With this or a formula, the passages that `prepare`
         cut from one text are a cluster too, within that of `clustered_by`.
+    term_groups : array-like of int or str of shape (V,), optional
+        A label for each term, to fit several vocabularies that share a document's proportions.
+        A topic then has a separate distribution over each group, which `topics_in` gives, and
+        `log_joint_` takes each token's group as given. In `topic_word_` each group is weighted by
+        its share of the training tokens, the same in every topic. So rows still sum to 1, and
+        `perplexity` can be compared with that of a model without groups.
 
     Attributes
     ----------

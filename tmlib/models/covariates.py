@@ -19,6 +19,7 @@ from tmlib.models.turns import turns
 
 SOURCE = "source_row"  # the column in which `prepare` notes each passage's text
 TOKENS_PER_SWEEP, RAREST_DRAW = 32, 4  # longer documents wait more sweeps between two draws
+NO_FORMULA = "This model was fitted with no formula and no clustered_by."
 PRIVATE = ("covariates_", "cluster_names_")  # a small file leaves these out
 
 
@@ -132,12 +133,14 @@ class CovariateModel(GridModel):
     @property
     def _prior(self) -> CovariatePrior:
         if self.design_ is None:
-            raise AttributeError("This model was fitted with no formula and no clustered_by.")
+            raise AttributeError(NO_FORMULA)
         return self._sampler.doc_prior
 
     def _samples(self, name: str) -> Floats:
         with turns(self).looking():
-            return self._prior and self._chain.samples(name).values
+            if self.design_ is None:
+                raise AttributeError(NO_FORMULA)
+            return self._live_chain().samples(name).values
 
     def _start_with(self, corpus: Any, n_topics: Any, covariates: Any, **options: Any) -> None:
         """Start a chain under the covariates' prior or, if nothing asks for that, the plain one."""

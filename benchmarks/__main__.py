@@ -17,6 +17,7 @@ SUITES = (
     "admixture",
     "mmsb",
     "hdp",
+    "effects",
 )
 
 

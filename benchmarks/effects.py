@@ -13,17 +13,20 @@ from scipy.stats import norm
 import tmlib
 from benchmarks import corpora
 from tmlib import LDA, Corpus, synthetic
+from tmlib.dirichlet import Floats
 
 N_SIMULATIONS, N_REAL_FITS, N_LABELS = 100, 5, 4
 N_DOCS = {8: 1500, 200: 400}  # by their length
 N_CLUSTERS, CLUSTER_SD = 40, 0.4
 # A row for each topic: the intercept, the party's effect and time's.
-COEFFICIENTS = np.array([[-1.6, 1, 0], [-0.8, -1, 0], [-1.2, 0, 0.6], [-1.2, 0, -0.6], [-1.2, 0, 0]])
+COEFFICIENTS = np.array(
+    [[-1.6, 1, 0], [-0.8, -1, 0], [-1.2, 0, 0.6], [-1.2, 0, -0.6], [-1.2, 0, 0]]
+)
 CHANGED = [0, 1]  # the topics whose bias is measured
 PLANTED_TERMS = 50
 
 
-def design(table: pd.DataFrame) -> np.ndarray:
+def design(table: pd.DataFrame) -> Floats:
     return np.column_stack([np.ones(len(table)), table["party"], table["time"]])
 
 
@@ -35,11 +38,13 @@ def simulate(seed: int, length: int, is_clustered: bool) -> tuple[Any, pd.DataFr
     table["time"] = rng.choice(np.linspace(-1, 1, 5), n_docs)
     clusters: dict[str, Any] = {"clusters": author, "cluster_sd": CLUSTER_SD * is_clustered}
     sizes: dict[str, Any] = {"n_terms": 300, "doc_length": length, "beta": 0.05}
-    truth = synthetic.with_covariates(design(table), COEFFICIENTS, **sizes, **clusters, random_state=rng)
+    truth = synthetic.with_covariates(
+        design(table), COEFFICIENTS, **sizes, **clusters, random_state=rng
+    )
     return truth, table
 
 
-def true_prevalence(table: pd.DataFrame, sd: float, **setting: float) -> np.ndarray:
+def true_prevalence(table: pd.DataFrame, sd: float, **setting: float) -> Floats:
     """Average the expected proportions over these documents, and over new authors."""
     rows = table[["party", "time"]].assign(**setting).value_counts(normalize=True).reset_index()
     authors = np.random.default_rng(0).normal(0, sd, (4000, 1, len(COEFFICIENTS)))
@@ -47,16 +52,18 @@ def true_prevalence(table: pd.DataFrame, sd: float, **setting: float) -> np.ndar
     return rows["proportion"].to_numpy() @ softmax(log_alpha, axis=-1).mean(axis=0)
 
 
-def matched(model: LDA, truth: Any) -> np.ndarray:
+def matched(model: LDA, truth: Any) -> Floats:
     """Give the fitted topic that stands for each true one."""
     distances = np.abs(truth.topic_word[:, None] - model.topic_word_).sum(axis=-1)
     return linear_sum_assignment(distances)[1]
 
 
-def least_squares(theta: np.ndarray, X: np.ndarray) -> pd.DataFrame:
+def least_squares(theta: Floats, X: Floats) -> pd.DataFrame:
     """Regress proportions on X, and give the second column's coefficients with 90% intervals."""
     coef, squares = np.linalg.lstsq(X, theta)[:2]
-    margin = norm.ppf(0.95) * np.sqrt(squares / (len(X) - X.shape[1]) * np.linalg.inv(X.T @ X)[1, 1])
+    margin = norm.ppf(0.95) * np.sqrt(
+        squares / (len(X) - X.shape[1]) * np.linalg.inv(X.T @ X)[1, 1]
+    )
     return pd.DataFrame({"estimate": coef[1], "low": coef[1] - margin, "high": coef[1] + margin})
 
 
@@ -108,8 +115,8 @@ def real_texts() -> Iterator[tuple[str, Corpus, pd.Series]]:
     blogs = tmlib.read_corpus(corpora.data_file("poliblog/docs.ldac"), format="ldac")
     yield "poliblog, by blog and month", blogs, posts["blog"] + month
     passages = tmlib.datasets.state_of_the_union()
-    speeches = passages.groupby(["year", "president"]).ngroup()
-    yield "State of the Union, by speech", tmlib.prepare(passages["text"]), speeches
+    corpus = tmlib.prepare(passages["text"])
+    yield "State of the Union, by speech", corpus, passages["speech"]
 
 
 def placebos() -> pd.DataFrame:
@@ -134,7 +141,7 @@ def placebos() -> pd.DataFrame:
 def planted() -> pd.DataFrame:
     """Write a new topic into a fifth of real posts, at twice the length in one group's."""
     _, blogs, _ = next(real_texts())
-    rows = []
+    rows = list[tuple]()
     for seed in range(4 * N_REAL_FITS):
         rng = np.random.default_rng(seed)
         posts, group = blogs[rng.permutation(blogs.n_docs)[:1000]], np.arange(1000) % 2

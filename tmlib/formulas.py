@@ -191,12 +191,19 @@ def as_numbers(values: Any) -> Floats:
         return np.asarray(values, float)
     if values.dtype.kind == "m":
         return np.asarray(values / pd.Timedelta(days=DAYS_IN_YEAR), float)
-    if isinstance(values.dtype, pd.PeriodDtype):
-        values = values.dt.start_time
     if values.dtype.kind == "M":
         return 1970 + as_numbers(
             pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC").as_unit("s")
         )
+    return as_numbers(typed(values))
+
+
+def typed(values: pd.Series) -> pd.Series:
+    """Give a column of amounts a type of numbers or of dates, if it is text or periods."""
+    if isinstance(values.dtype, pd.PeriodDtype):
+        return values.dt.start_time
+    if values.dtype.kind in "biufmM":
+        return values
     codes, distinct = pd.factorize(values)
     cells = pd.Series(distinct, name=values.name).astype(str)
     read = pd.to_numeric(cells, errors="coerce")
@@ -209,4 +216,4 @@ def as_numbers(values: Any) -> Floats:
             f"{cells[read.isna()].iloc[0]!r} is neither a number nor a date. Mend it, or write "
             f"C({values.name}) to make a category of each value."
         )
-    return as_numbers(read)[codes]
+    return typed(read).take(codes).set_axis(values.index).rename(values.name)

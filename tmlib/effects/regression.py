@@ -13,6 +13,7 @@ import pandas as pd
 from scipy import optimize, sparse
 from scipy.special import expit, log_softmax, logit, softmax, stdtrit
 
+from tmlib.design import standardiser
 from tmlib.dirichlet import Floats, Integers
 
 RIDGE = 1e-4  # leaves with the sampler whatever the proportions cannot decide
@@ -54,14 +55,16 @@ class MeanRegression:
         draws: Floats,
         clusters: Integers | None = None,
     ) -> None:
-        self._covariates, self._matrix = covariates, matrix
         codes, rows = _distinct(covariates)  # documents with the same covariates share a row
         X, sizes = np.empty((len(rows), draws.shape[2])), np.bincount(codes).astype(float)
         for part in _batches(len(rows)):
             X[part] = matrix(rows.iloc[part])
+        change = standardiser(X)  # from here on, the covariates' units do not matter
+        self._covariates, self._matrix = covariates, lambda table: matrix(table) @ change
+        X, draws = X @ change, draws[:: len(draws) // (MAX_DRAWS + 1) + 1] @ np.linalg.inv(change).T
         centre = draws.mean(axis=0)
-        self.coef = _match_means(X, add_rows(theta, codes), centre)
-        self._draws = draws[:: len(draws) // (MAX_DRAWS + 1) + 1] - centre + self.coef
+        self._coef = _match_means(X, add_rows(theta, codes), centre)
+        self._draws, self.coef = draws - centre + self._coef, self._coef @ change.T
 
         # A cluster pulls the fit towards itself, so its residuals are scaled up for its leverage.
         units = np.arange(len(theta)) if clusters is None else pd.factorize(clusters)[0]
@@ -71,7 +74,7 @@ class MeanRegression:
         leverage = np.concatenate([np.sum(x @ self._inverse * x, axis=1) for x in sums])
         scale = (1 - leverage / np.bincount(units)).clip(0.01)[units] ** -0.5
         self._covariance = np.empty((len(centre), X.shape[1], X.shape[1]))
-        for k, fitted in enumerate(softmax(X @ self.coef.T, axis=1).T):
+        for k, fitted in enumerate(softmax(X @ self._coef.T, axis=1).T):
             errors = sparse.csr_array((scale * (theta[:, k] - fitted[codes]), (units, codes)))
             scores = (errors[part] @ X for part in _batches(errors.shape[0]))
             bread = np.linalg.inv(_gram(X, sizes * fitted * (1 - fitted)))
@@ -122,13 +125,13 @@ class MeanRegression:
         self, terms: list[tuple[int, Setting]], rows: pd.DataFrame, weights: Floats, noise: float
     ) -> tuple[Floats, Floats, float]:
         """Give a signed sum of means, its robust standard error and the degrees of freedom."""
-        mean, squares = np.zeros((2, len(self.coef)))
-        gradient, direction = np.zeros(self.coef.shape), np.zeros(self.coef.shape[1])
+        mean, squares = np.zeros((2, len(self._coef)))
+        gradient, direction = np.zeros(self._coef.shape), np.zeros(self._coef.shape[1])
         for part in _batches(len(rows)):
             share, values = weights[part], np.zeros(1)
             for sign, setting in terms:
                 X = self._matrix(rows.iloc[part].assign(**setting))
-                p = softmax(X @ self.coef.T, axis=1)
+                p = softmax(X @ self._coef.T, axis=1)
                 values = values + sign * p
                 gradient += sign * (share * (p * (1 - p)).T) @ X
                 direction += sign * share @ X
@@ -142,7 +145,7 @@ class MeanRegression:
 
     def _drawn(self, setting: Setting, rows: pd.DataFrame, weights: Floats) -> Floats:
         """Give the mean proportions under `coef`, and then under each draw."""
-        X, coefs = self._matrix(rows.assign(**setting)), np.concatenate([[self.coef], self._draws])
+        X, coefs = self._matrix(rows.assign(**setting)), np.concatenate([[self._coef], self._draws])
         parts = np.array_split(coefs, len(X) * len(coefs) // BATCH * 8 + 1)
         return np.concatenate([softmax(part @ X.T, axis=1) @ weights for part in parts])
 

@@ -79,6 +79,8 @@ def chosen(column: pd.Series, values: Any, is_category: bool) -> pd.Index:
 
 
 def _like(example: Any, value: Any) -> Any:
+    if isinstance(example, pd.Timedelta):
+        return pd.Timedelta(value)
     if not isinstance(example, pd.Timestamp):
         return pd.to_numeric(value)
     date = pd.Timestamp(str(value))  # so that 2008 is a year
@@ -90,6 +92,8 @@ def _spread(column: pd.Series, most: float) -> pd.Index:
     values = pd.Index(column.unique()).sort_values()
     if len(values) <= most:
         return values
+    if isinstance(values, pd.TimedeltaIndex):
+        return pd.timedelta_range(values[0], values[-1], int(most))
     if isinstance(values, pd.DatetimeIndex):
         grid = pd.date_range(values[0], values[-1], int(most))
         return grid.normalize().unique() if values.is_normalized else grid

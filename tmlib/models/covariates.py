@@ -1,5 +1,6 @@
 """What LDA gains with a formula or clusters: the prior, its draws, and new documents' alpha."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -11,7 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from tmlib import diagnostics
 from tmlib.corpus import Corpus
 from tmlib.design import Design, complete_columns, labels, standardiser
-from tmlib.dirichlet import Floats
+from tmlib.dirichlet import Floats, Integers
+from tmlib.effects import MeanRegression
+from tmlib.formats import find_column
+from tmlib.formulas import is_category, typed
 from tmlib.models.base import family
 from tmlib.models.covariate_prior import CovariatePrior, bounded_exp
 from tmlib.models.grid_model import GridModel
@@ -219,6 +223,50 @@ class CovariateModel(GridModel):
             table = table[self.design_.variables]
         with turns(self).looking():
             return self._topics()[0], self.doc_alpha(table)
+
+    def _training_fit(self) -> tuple[Floats, Floats, Floats]:
+        theta, phi, alpha = super()._training_fit()
+        return theta, phi, alpha if self.design_ is None else self._prior.by_document()
+
+    def _column(self, by: Any) -> pd.Series:
+        if self.design_ is not None and isinstance(by, str):
+            with suppress(ValueError):  # the metadata may have other columns
+                return self.covariates_[find_column(self.covariates_, by)]
+            if self.corpus_.metadata is None:
+                find_column(self.covariates_, by)
+        return super()._column(by)
+
+    def _clusters(self) -> Integers | None:
+        return self.clusters_[:, -1] if self.clustered_by_ else super()._clusters()
+
+    def _is_in_formula(self, by: Any) -> bool:
+        if self.design_ is None:
+            return super()._is_in_formula(by)
+        if isinstance(by, str):
+            return self._column(by).name in self.design_.variables
+        return self._are_names(by, self.covariates_) or super()._is_in_formula(by)
+
+    def _regress(self, names: list[str]) -> tuple[MeanRegression, pd.DataFrame, set[str]]:
+        if self.design_ is None or not (variables := self.design_.variables):
+            return super()._regress(names)
+        names = [self._column(str(name)).name for name in names]
+        if absent := [name for name in names if name not in variables]:
+            raise ValueError(
+                f"{absent[0]!r} is not in the formula, {self.design_.formula!r}. Fit again with it "
+                "(--formula), or ask prevalence for the plain means of that column alone."
+            )
+        if len(set(names)) < len(names):
+            raise ValueError(f"A column is named twice in {names}.")
+        table = self.covariates_[variables]
+        categories = {name for name in variables if is_category({}, table[name])}
+        categories.update(self.design_.levels)
+        table = table.assign(**{name: typed(table[name]) for name in set(variables) - categories})
+        with turns(self).looking():
+            theta, draws = self.doc_topic_, self.coef_samples_
+        if len(draws) < 2:
+            raise ValueError("The chain has not passed its burn-in, so it has no draws: resume it.")
+        regression = MeanRegression(theta, table, self.design_.matrix, draws, self._clusters())
+        return regression, table[names], categories
 
     def _publish(self) -> None:
         super()._publish()

@@ -506,14 +506,21 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
         return corpus and corpus.sources
 
     def _is_in_formula(self, by: Any) -> bool:
-        """Whether `by` asks for adjusted means."""
-        return False
+        """Whether `by` asks for adjusted means. Several columns' names can ask for nothing else."""
+        corpus = vars(self).get("corpus_")
+        return self._are_names(by, corpus and corpus.metadata)
+
+    def _are_names(self, by: Any, table: pd.DataFrame | None) -> bool:
+        """Tell a list of columns from a list of the documents' values."""
+        if table is None or not isinstance(by, list | tuple) or len(by) in (0, len(table)):
+            return False
+        return all(isinstance(name, str) for name in by) and any(name in table for name in by)
 
     def _regress(self, names: list[str]) -> tuple[effects.MeanRegression, pd.DataFrame, set[str]]:
         """Give the regression on the formula, some of its columns, and which are categories."""
         raise ValueError(
-            f"A contrast needs a formula (--formula): fit LDA(formula={names[0]!r}). "
-            "Without one, prevalence(by=...) gives each group's plain mean."
+            f"This needs a formula (--formula): fit LDA(formula={' + '.join(map(str, names))!r}). "
+            "Without one, prevalence gives the plain means of one column's groups."
         )
 
     def _topics_for(self, X: Any, corpus: Corpus, covariates: Any) -> tuple[Floats, Floats]:

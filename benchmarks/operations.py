@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import tomotopy
-from gensim.corpora import Dictionary
-from gensim.models import CoherenceModel
+lazy from gensim.corpora import Dictionary
+lazy from gensim.models import CoherenceModel
 
 from benchmarks import corpora
 from benchmarks.peers import Job

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from gensim.models.phrases import ENGLISH_CONNECTOR_WORDS, Phrases
 from sklearn.feature_extraction.text import CountVectorizer
+lazy from gensim.models.phrases import ENGLISH_CONNECTOR_WORDS, Phrases
 
 from benchmarks.reading import peak_memory
 from tmlib import datasets, prepare

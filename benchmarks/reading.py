@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import psutil
-from gensim.corpora import BleiCorpus, UciCorpus
 from sklearn.feature_extraction.text import CountVectorizer
+lazy from gensim.corpora import BleiCorpus, UciCorpus
 
 from tmlib import datasets, formats, read_corpus
 

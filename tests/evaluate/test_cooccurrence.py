@@ -16,23 +16,20 @@ def texts(repeats):
     return [rng.choice(WORDS, n, replace=repeats, p=p / p.sum()).tolist() for n in lengths]
 
 
-# gensim forgets a word when one of its copies leaves a sliding window, though another remains.
-# So its small windows are compared on texts without repeats.
+# These are the scores of gensim 4.4's CoherenceModel: u_mass, and c_npmi with windows of 100 and 5.
+# It forgets a word when one of its copies leaves a sliding window, though another remains. So its
+# small windows are compared on texts without repeats.
 @pytest.mark.parametrize(
-    ("ours", "theirs", "window"),
-    [("umass", "u_mass", None), ("npmi", "c_npmi", None), ("npmi", "c_npmi", 5)],
+    ("measure", "window", "expected"),
+    [
+        ("umass", None, [-0.68555758818, -14.60431496527, -1.60834971833]),
+        ("npmi", None, [0.14702787131, -0.38499803717, 0.10461884278]),
+        ("npmi", 5, [-0.00587030946, -0.13982948476, -0.57505198197]),
+    ],
 )
-def test_agrees_with_gensim(ours, theirs, window):
-    gensim = pytest.importorskip("gensim")
-    tokens = texts(repeats=window is None)
-    options = {"coherence": theirs, "window_size": window or 100, "processes": 1}
-    terms = gensim.corpora.Dictionary(tokens)
-    expected = [
-        gensim.models.CoherenceModel(topics=[words], texts=tokens, dictionary=terms, **options)
-        for words in TOPICS
-    ]
-    found = coherence(TOPICS, Corpus.from_tokens(tokens), ours, window=window)
-    assert found == pytest.approx([model.get_coherence() for model in expected], abs=1e-9)
+def test_agrees_with_gensim(measure, window, expected):
+    corpus = Corpus.from_tokens(texts(repeats=window is None))
+    assert coherence(TOPICS, corpus, measure, window=window) == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize("size", [1, 2, 7])

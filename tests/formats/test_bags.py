@@ -156,13 +156,19 @@ def test_terms_without_words_are_pruned_in_place(save):
         read_corpus(path, stop_words="english")
 
 
-@pytest.mark.parametrize("write, name", [(write_ldac, "BleiCorpus"), (write_uci, "UciCorpus")])
-def test_gensim_reads_our_files_and_we_read_its(tmp_path, write, name):
-    peer = getattr(pytest.importorskip("gensim.corpora"), name)
-    write(Corpus.from_counts(COUNTS, ["a", "b", "c"]), ours := str(tmp_path / "ours"))
-    documents = list(peer(ours))
-    assert documents == [[(0, 1), (2, 3)], [], [(1, 2)], []]
-    peer.serialize(str(tmp_path / "its"), documents, id2word=dict(enumerate("abc")))
+@pytest.mark.parametrize(
+    ("write", "its"),
+    [  # as gensim 4.4's BleiCorpus and UciCorpus write COUNTS
+        (write_ldac, "2 0:1 2:3\n0 \n1 1:2\n0 \n"),
+        (write_uci, f"{4:<20}\n{3:<20}\n{3:<20}\n1 1 1\n1 3 3\n3 2 2\n"),
+    ],
+)
+def test_we_write_what_gensim_writes_and_read_its(tmp_path, write, its):
+    write(Corpus.from_counts(COUNTS, ["a", "b", "c"]), tmp_path / "ours")
+    assert (tmp_path / "ours").read_text().splitlines() == list(map(str.strip, its.splitlines()))
+    assert (tmp_path / "ours.vocab").read_text() == "a\nb\nc\n"
+    (tmp_path / "its").write_text(its)
+    (tmp_path / "its.vocab").write_text("a\nb\nc\n")
     corpus = read_corpus(tmp_path / "its")
     assert corpus.to_counts().toarray().tolist() == COUNTS and corpus.vocabulary == list("abc")
 

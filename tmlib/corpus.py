@@ -46,9 +46,6 @@ class Corpus:
 
     Attributes
     ----------
-    removed : DataFrame
-        What the call that made this corpus took out, the commonest first, in the columns `what`,
-        `why` and `count`. It is not saved with a model.
     n_copies : int or None
         How many documents `tmlib.prepare` found to repeat an earlier one. They are kept.
 
@@ -234,6 +231,10 @@ class Corpus:
 
     @cached_property
     def removed(self) -> pd.DataFrame:
+        """What the call that made this corpus took out, as `what`, `why` and `count`.
+
+        The commonest come first. The table is not saved with a model.
+        """
         return selection.table()
 
     @property

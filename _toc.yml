@@ -30,6 +30,7 @@ parts:
   - caption: Manual
     chapters:
       - file: chapters/own-corpus
+      - file: chapters/seed-words
       - file: chapters/command-line
       - file: chapters/formats
       - file: chapters/languages

@@ -13,6 +13,8 @@ SUITES = (
     "preparing",
     "supervised",
     "labeled",
+    "seeded",
+    "seed_weight",
     "variational",
     "admixture",
     "mmsb",

@@ -699,3 +699,26 @@ def test_models_of_other_data_can_only_resume(run, kind, monkeypatch):
     monkeypatch.setattr(Chain, "_after_sweep", interrupt)
     run("resume m.npz --iterations 5", code=130)
     assert tmlib.load("m.npz").n_iter_ == 26
+
+
+@pytest.mark.parametrize("more", ["", "--response rating", "--response kind", "--small"])
+def test_seed_words_are_kept_and_name_the_first_topics(run, more):
+    Path("seeds.txt").write_text("boats: Ship, yacht\n<i>meals: soup, the\n")
+    result = run(f"fit train.csv {QUICK} --seed-words seeds.txt {more}")
+    assert "not in the corpus: yacht (boats)" in result.err
+    n_ships = reviews()["text"].str.count("ship").sum()
+    assert f"0 boats: Ship ({n_ships} times, rank 1), yacht (missing)" in result.out
+    assert "the (40 times" in run("topics m.npz").out
+    model = tmlib.load("m.npz")
+    assert model.topic_names_ == ["boats", "<i>meals"]
+    assert "anchor" in model.top_words(5)[0]
+    run("report m.npz --out r.html")
+    assert "<li>1 &lt;i&gt;meals: soup (" in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_seed_words_that_cannot_be_used_are_refused(run):
+    Path("seeds.txt").write_text("a: ship\nb: soup\nc: sail\n")
+    assert "(--topics)" in run(f"fit train.csv {QUICK} --seed-words seeds.txt", 1).err
+    assert "other.txt" in run(f"fit train.csv {QUICK} --seed-words other.txt", 1).err
+    run("fit train.csv --seed-words seeds.txt --out seeds.txt", 1)
+    assert Path("seeds.txt").read_text().startswith("a: ship")

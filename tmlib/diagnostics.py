@@ -235,7 +235,7 @@ def compare(
     topic_words: list[Floats],
     wander: Floats,
     same_priors: bool = True,
-    align: bool = True,
+    align: ArrayLike = True,
 ) -> Comparison:
     """Compare two or more chains by their log joints and averaged topics.
 
@@ -252,8 +252,8 @@ def compare(
         about one chain's Monte Carlo error, and two chains' add in squares.
     same_priors : bool
         False if each chain learned its own priors.
-    align : bool
-        Whether to match the topics. Those that have names, as labels do, should keep their order.
+    align : bool or array-like of bool of shape (K,)
+        Whether to match the topics, or which. Those named by labels or seeds keep their places.
 
     Returns
     -------
@@ -262,11 +262,13 @@ def compare(
     draws = _as_draws(draws)
     if not len(draws) == len(topic_words) == len(wander) >= 2:
         raise ValueError("draws, topic_words and wander must hold the same two or more chains.")
-    first, others, wander = topic_words[0], topic_words[1:], np.asarray(wander, dtype=np.float64)
+    (first, *others), wander = map(np.asarray, topic_words), np.asarray(wander, dtype=np.float64)
     if any(len(other) != len(first) for other in others) or wander.shape[1:] != (len(first),):
         raise ValueError("Every chain needs the same number of topics, in topic_words and wander.")
-    in_order = np.arange(len(first))
-    orders = np.array([in_order, *(align_topics(first, x) if align else in_order for x in others)])
+    orders = np.tile(np.arange(len(first)), (len(topic_words), 1))
+    free = np.flatnonzero(np.broadcast_to(align, len(first)))
+    if free.size:
+        orders[1:, free] = [free[align_topics(first[free], other[free])] for other in others]
     shared = [
         np.minimum(first, topics[order]).sum(axis=1)
         for topics, order in zip(topic_words, orders, strict=True)

@@ -43,6 +43,15 @@ def test_so_does_any_shape_of_cluster(
             assert_same(model.fit(corpus, y[:, 0], client=client), expected)
 
 
+def test_seed_words_give_one_machines_chain(client, model, corpus, y, assert_same, tmp_path):
+    model.set_params(seed_words={"first": ["w03", "w40"], "second": ["w40", "w21"]})
+    expected = clone(model).fit(corpus, y)
+    model.set_params(n_iter=11).fit(corpus, y, client=client).save(tmp_path / "model.npz")
+    model = load(tmp_path / "model.npz").resume(3, client=client)
+    assert_same(model, expected)
+    assert model.seed_table().equals(expected.seed_table())
+
+
 def test_given_priors_and_first_topics_are_used(client, corpus, assert_same):
     rng = np.random.default_rng(2)
     model = LDA(3, alpha=[0.1, 2, 0.5], beta=rng.uniform(0.01, 3, 60), **RUN | {"n_iter": 2})

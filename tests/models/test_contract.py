@@ -24,11 +24,16 @@ import tmlib
 from tests.models.cases import CASES, LIKE_LDA, OF_TEXT, assert_proportions, assert_same_fit, fitted
 from tmlib import Corpus, load, synthetic
 
+NAMED = pd.DataFrame(CASES["LDA"].X, columns=list("abcdefghijkl"))
+SEED_WORDS = {"first": ["c", "a"], "second": ["a", "k"]}
 ONLINE = {"online": CASES["VariationalLDA"].but(method="online", batch_size=1)}
 # Settings that give a model more state to save, or another sampler.
 VARIANTS = {
     "sparse": CASES["LDA"].but(n_topics=150),
     "groups of terms": CASES["LDA"].but(term_groups=["word"] * 9 + ["tag"] * 3),
+    "seed words": replace(CASES["LDA"], X=NAMED).but(seed_words=SEED_WORDS),
+    "seed words, sparse": replace(CASES["LDA"], X=NAMED).but(seed_words=SEED_WORDS, n_topics=150),
+    "seed words, classes": replace(CASES["SLDAClassifier"], X=NAMED).but(seed_words=SEED_WORDS),
     "background": CASES["LabeledLDA"].but(n_background=1),
     "online": CASES["VariationalLDA"].but(method="online"),
     "growing": CASES["HDP"].but(alpha_0=50, gamma=50, beta=0.05, initial_topics=1),
@@ -133,6 +138,8 @@ BAD_SETTINGS = {
     "n_topics": [0, -1, 2.5, "3", None, True, 10**9],
     "alpha": [0, -1, np.nan, np.inf, 1e-20, "symmetric", None, [1, 2], [1, 0, 1], [[1, 1, 1]]],
     "beta": [0, -1, np.nan, 1e30, "symmetric", [1, 1, 1]],
+    "seed_words": [{}, ["a"], {"first": ["a"]}],
+    "seed_weight": [0, np.nan, "auto", [1, 2]],
     "n_iter": [-1, 1.5],
     "burn_in": [-1, "half"],
     "thin": [0],

@@ -20,7 +20,7 @@ from tmlib.cli.options import (
     with_groups,
 )
 from tmlib.defaults import N_ITER
-lazy from tmlib import checks
+lazy from tmlib import checks, formats
 lazy from tmlib import report as html
 lazy from tmlib.cli import (
     documents,
@@ -54,6 +54,9 @@ def fit(
     words: Words,
     out: Annotated[Path, Option(help="Where to save the model, such as model.npz.")],
     topics: Annotated[int, Option(min=1, help="The number of topics.")] = 10,
+    seed_words: Annotated[
+        Path | None, Option(help="A file of lines like 'space: nasa, orbit', for the first topics.")
+    ] = None,
     response: Annotated[
         str | None, Option(help="A column of numbers or labels to predict.")
     ] = None,
@@ -78,7 +81,8 @@ def fit(
     checks.whole_number("--topics", topics, 1, checks.MAX_TOPICS)
     given = {"alpha": alpha, "beta": beta}
     priors = {key: checks.number(f"--{key}", x) for key, x in given.items() if x is not None}
-    inputs = source.file, source.vocabulary, *(words.stop_words or []), *(words.keep or [])
+    lists = seed_words, *(words.stop_words or []), *(words.keep or [])
+    inputs = source.file, source.vocabulary, *lists
     check_writable(out, *inputs)
     check_writable(checkpoint, *inputs, option="--checkpoint")
     removed_file = None  # it quotes the texts, which a small fit must not leave behind
@@ -87,13 +91,14 @@ def fit(
         check_writable(removed_file, *inputs, option="The list of removed words")
     if classes and response is None:
         raise typer.BadParameter("it needs --response.", param_hint="--classes")
+    seeds = formats.read_seed_words(seed_words) if seed_words else {}
     data = documents.read(source)
     kind: Any = tmlib.LDA
     y: Any = None
     if response is not None:
         response = responses.find(data.columns, response)
         kind, y = responses.for_training(data.columns, response, classes, decimal)
-    corpus = preparing.for_training(data, words)
+    corpus = preparing.for_training(data, words, [w for each in seeds.values() for w in each])
     typer.echo(preparing.account(corpus), err=True)
     if removed_file:
         write_csv(corpus.removed.astype(str), removed_file)
@@ -108,6 +113,7 @@ def fit(
         note(f"Warning: {summary.PASSAGES_SHARE_A_RESPONSE}")
 
     model = kind(topics, n_iter=iterations, random_state=seed, n_jobs=threads or -1, **priors)
+    model.set_params(seed_words=seeds or None)
     model.source_ = {  # saved with the model, like every attribute that ends in an underscore
         "file": source.file.name,
         "text_column": text_column,

@@ -18,7 +18,7 @@ from tmlib.formats.files import naming, read_text
 from tmlib.text import LANGUAGES, Recipe, function_words, normalize, stop_lists
 
 
-def for_training(data: Documents, words: Words) -> Corpus:
+def for_training(data: Documents, words: Words, seeds: list[str]) -> Corpus:
     """Make the corpus to fit. Texts are prepared, and counts lose only what is asked."""
     languages, stop_words = _stop_lists(words)
     bounds: dict[str, Any] = {}
@@ -35,7 +35,7 @@ def for_training(data: Documents, words: Words) -> Corpus:
         metadata=data.columns,
         language=languages or "auto",
         stop_words=stop_words,
-        keep=keep,
+        keep=keep + seeds,
         phrases=words.phrases,
         lemmas=words.lemmas,
         split=words.split,

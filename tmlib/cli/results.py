@@ -31,6 +31,8 @@ def print_topics(model: Any, n_words: int = 10, rank: str = "probability") -> No
     rows = pd.DataFrame(columns).to_string(index=False).splitlines()
     for row, words in zip(rows, [["words"], *model.top_words(n_words, by=rank)], strict=True):
         typer.echo(f"{row}  {' '.join(words)}")
+    if seeds := summary.seed_words(model):
+        typer.echo("\n".join(["", summary.SEED_WORDS, *seeds]))
 
 
 def write_topics(model: Any, n_words: int, out: Path) -> None:

@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from tmlib import checks
+from tmlib.families.seed_words import Seeded
 from tmlib.models import base
 from tmlib.models.base import File, family
 from tmlib.models.dense import DenseSampler
-from tmlib.models.grid_model import GridModel
 from tmlib.models.grid_sampler import GridSampler
 from tmlib.models.sparse import SparseSampler
 from tmlib.models.term_groups import TermGroups
@@ -20,7 +20,7 @@ from tmlib.models.turns import fits
 
 
 @family
-class LDA(GridModel):
+class LDA(Seeded):
     """Latent Dirichlet allocation, fitted by collapsed Gibbs sampling.
 
     The chain targets the exact posterior over assignments, on any number of threads. Its weights
@@ -57,13 +57,19 @@ class LDA(GridModel):
     alpha : "auto", float or array-like of shape (K,)
         The prior on a document's proportions, for each topic and never as a total. A number stays
         fixed, and must lie between 1e-12 and 1e8. "auto" learns a value for each topic, after
-        every tenth sweep of burn-in.
+        every tenth sweep of burn-in, but is 0.01 if more than half of the topics have `seed_words`.
     beta : "auto", float or array-like of shape (V,)
         Likewise for a topic's terms. "auto" learns one value for all terms, or for each group.
     n_blocks : "auto" or int
         The side of the block grid, up to 1,024. Every four blocks keep one thread busy, and 1
         is the textbook sampler. It changes the path of the chain but not its target.
         "auto" goes by the size of the corpus alone.
+    seed_words : dict of str to list of str, optional
+        Names and words for the first topics, as in ``{"space": ["nasa", "orbit"]}``. A topic's
+        prior favours its words, and the other topics are free. `topic_names_` gets the names, and
+        `seed_table` says what became of each word. It does not combine with `term_groups`.
+    seed_weight : float
+        A seed word's beta in its topic is raised by this number times its count in the corpus.
     term_groups : array-like of int or str of shape (V,), optional
         A label for each term, to fit several vocabularies that share a document's proportions.
         A topic then has a separate distribution over each group, which `topics_in` gives, and
@@ -78,7 +84,8 @@ class LDA(GridModel):
     doc_topic_ : ndarray of shape (D, K)
         The training documents' proportions, theta, likewise.
     beta_ : float or ndarray of shape (V,)
-        The prior in use: an array if `beta` is one, or is learned for each group.
+        The prior in use, before seed words add to it: an array if `beta` is one, or is learned
+        for each group.
     term_groups_ : ndarray of shape (V,), or None
         The groups in use.
     recipe_ : tmlib.text.Recipe or None
@@ -119,7 +126,7 @@ class LDA(GridModel):
         y : None
             Ignored.
         assignments : array-like of int of shape (N,), optional
-            Each token's first topic, in place of a uniform draw.
+            Each token's first topic, in place of a uniform draw or the seed words' start.
         checkpoint, checkpoint_every : optional
             A file to save the model to as it runs, and how often, as for `resume`.
         client : dask.distributed.Client, optional
@@ -161,6 +168,8 @@ class LDA(GridModel):
         return topics.div(topics.sum(axis=1), axis=0)
 
     def _term_prior(self, corpus: Any, n_topics: int) -> TermPrior:
+        if self.seed_words is not None and self.term_groups is not None:
+            raise ValueError("seed_words and term_groups do not combine: give only one of them.")
         prior = super()._term_prior(corpus, n_topics)
         if self.term_groups is None:
             return prior

@@ -8,6 +8,7 @@ from tmlib.formats.genotypes import Genotypes, read_genotypes, read_structure
 from tmlib.formats.mallet import MalletState, read_mallet_state, write_mallet_state
 from tmlib.formats.options import COUNT_FORMATS, TEXT_FORMATS, TableOptions
 from tmlib.formats.read import read_corpus, read_table
+from tmlib.formats.seed_words import read_seed_words
 
 __all__ = [
     "COUNT_FORMATS",
@@ -22,6 +23,7 @@ __all__ = [
     "read_corpus",
     "read_genotypes",
     "read_mallet_state",
+    "read_seed_words",
     "read_structure",
     "read_table",
     "write_ldac",

@@ -3,6 +3,7 @@
 A change to what files hold needs a new VERSION and a migration.
 """
 
+from collections.abc import Mapping, Set, ValuesView
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -112,4 +113,8 @@ def _setting(value: Any) -> Any:
     """A generator given as the seed is spent: the chain's own is saved with its state."""
     if isinstance(value, np.random.Generator | np.random.RandomState):
         return None
+    if isinstance(value, Mapping):
+        return {name: _setting(entry) for name, entry in value.items()}
+    if isinstance(value, Set | ValuesView):
+        return list(value)
     return value if np.ndim(value) == 0 or isinstance(value, list) else np.asarray(value)

@@ -164,7 +164,7 @@ def fit_chains(model: GridModel, X: Any, y: Any = None, n_chains: int = 4) -> Ch
         [_draws(each) for each in models],
         [each.topic_word_ for each in models],
         np.array(wander),
-        align=not all(map(str, first.topic_names_)),  # a name fixes a topic's place
+        align=[not str(name) for name in first.topic_names_],  # a name fixes a topic's place
         same_priors=all(
             np.array_equal(each.alpha_, first.alpha_) and np.array_equal(each.beta_, first.beta_)
             for each in models

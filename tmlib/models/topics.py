@@ -170,6 +170,11 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
         check_is_fitted(self)
         return [""] * len(self.alpha_)
 
+    @property
+    def is_seeded(self) -> bool:
+        """Whether the model was fitted with seed words."""
+        return False
+
     def topic_table(self, n: int = 10) -> pd.DataFrame:
         """Describe every topic in one table.
 

@@ -73,6 +73,7 @@ def write(
         "title": title,
         "source": summary.source(model),
         "preparation": summary.preparation(model),
+        "seed_words": summary.seed_words(model),
         "is_split": not summary.is_small(model) and summary.is_split(model.corpus_),
         "shared_response": summary.PASSAGES_SHARE_A_RESPONSE,
         "by": by,

@@ -20,6 +20,7 @@ PASSAGES_SHARE_A_RESPONSE = (
     "The passages of one text share its response but are taken as independent, so the "
     "coefficients' intervals are too narrow."
 )
+SEED_WORDS = "Seed words, with their count in the corpus and their rank in their topic:"
 
 
 def source(model: Any) -> dict[str, Any]:
@@ -73,6 +74,17 @@ def preparation(model: Any) -> str:
             model
         )
     return " ".join(filter(None, sentences))
+
+
+def seed_words(model: Any) -> list[str]:
+    """Give a line for each seeded topic, on what became of its words."""
+    if not model.is_seeded:
+        return []
+    lines: dict[str, list[str]] = {}
+    for topic, name, word, count, rank in model.seed_table().itertuples(index=False):
+        fate = f"{count:,} times, rank {rank:,}" if count else "missing"
+        lines.setdefault(f"{topic} {name}", []).append(f"{word} ({fate})")
+    return [" ".join(f"{topic}: {', '.join(words)}".split()) for topic, words in lines.items()]
 
 
 def topic_names(model: Any) -> list[str]:

@@ -35,7 +35,7 @@ class SLDAClassifier(ClassifierMixin, SupervisedModel):
         The number of topics, K.
     n_iter, n_jobs, random_state, progress, transform_iter, burn_in, thin, trace_every : optional
         As in `LDA`.
-    alpha, beta, n_blocks : optional
+    alpha, beta, n_blocks, seed_words, seed_weight : optional
         As in `SLDA`.
     coef_prior_mean, coef_prior_var : "auto" or float
         The coefficients' normal prior; "auto" is mean 0, and one variance for all classes that is

@@ -43,7 +43,7 @@ class SLDA(MultiOutputMixin, RegressorMixin, SupervisedModel):
     alpha : "auto", float or array-like of shape (K,)
         Here "auto" is 1 for each topic, which predicts better than the value that fits the words.
         A larger alpha makes frequencies vary less, and so coefficients more.
-    beta, n_blocks : optional
+    beta, n_blocks, seed_words, seed_weight : optional
         As in `LDA`.
     coef_prior_mean : "auto" or float
         mu; "auto" is the mean of y.

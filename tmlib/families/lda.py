@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from tmlib import checks
+from tmlib.families.seed_words import Seeded
 from tmlib.models import base
 from tmlib.models.base import File, family
 from tmlib.models.covariates import CovariateModel
@@ -20,7 +21,7 @@ from tmlib.models.turns import fits
 
 
 @family
-class LDA(CovariateModel):
+class LDA(Seeded, CovariateModel):
     """Latent Dirichlet allocation, fitted by collapsed Gibbs sampling.
 
     The chain targets the exact posterior over assignments, on any number of threads. Its weights
@@ -57,7 +58,7 @@ class LDA(CovariateModel):
     alpha : "auto", float or array-like of shape (K,)
         The prior on a document's proportions, for each topic and never as a total. A number stays
         fixed, and must lie between 1e-12 and 1e8. "auto" learns a value for each topic, after
-        every tenth sweep of burn-in.
+        every tenth sweep of burn-in, but is 0.01 if more than half of the topics have `seed_words`.
     beta : "auto", float or array-like of shape (V,)
         Likewise for a topic's terms. "auto" learns one value for all terms, or for each group.
     n_blocks : "auto" or int
@@ -74,6 +75,12 @@ class LDA(CovariateModel):
         "speaker". Each cluster adds its own normal effect to log alpha_dk, and each topic's
         standard deviation of them is sampled. With this or a formula, the passages that `prepare`
         cut from one text are a cluster too, within that of `clustered_by`.
+    seed_words : dict of str to list of str, optional
+        Names and words for the first topics, as in ``{"space": ["nasa", "orbit"]}``. A topic's
+        prior favours its words, and the other topics are free. `topic_names_` gets the names, and
+        `seed_table` says what became of each word. It does not combine with `term_groups`.
+    seed_weight : float
+        A seed word's beta in its topic is raised by this number times its count in the corpus.
     term_groups : array-like of int or str of shape (V,), optional
         A label for each term, to fit several vocabularies that share a document's proportions.
         A topic then has a separate distribution over each group, which `topics_in` gives, and
@@ -88,7 +95,8 @@ class LDA(CovariateModel):
     doc_topic_ : ndarray of shape (D, K)
         The training documents' proportions, theta, likewise.
     beta_ : float or ndarray of shape (V,)
-        The prior in use: an array if `beta` is one, or is learned for each group.
+        The prior in use, before seed words add to it: an array if `beta` is one, or is learned
+        for each group.
     term_groups_ : ndarray of shape (V,), or None
         The groups in use.
     design_ : tmlib.design.Design or None
@@ -143,7 +151,7 @@ class LDA(CovariateModel):
             A row for each document, in order, for `formula` and `clustered_by`. By default, the
             corpus's metadata.
         assignments : array-like of int of shape (N,), optional
-            Each token's first topic, in place of a uniform draw.
+            Each token's first topic, in place of a uniform draw or the seed words' start.
         checkpoint, checkpoint_every : optional
             A file to save the model to as it runs, and how often, as for `resume`.
         client : dask.distributed.Client, optional
@@ -185,6 +193,8 @@ class LDA(CovariateModel):
         return topics.div(topics.sum(axis=1), axis=0)
 
     def _term_prior(self, corpus: Any, n_topics: int) -> TermPrior:
+        if self.seed_words is not None and self.term_groups is not None:
+            raise ValueError("seed_words and term_groups do not combine: give only one of them.")
         prior = super()._term_prior(corpus, n_topics)
         if self.term_groups is None:
             return prior

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import optimize, sparse
-from scipy.special import expit, log_softmax, logit, softmax, stdtrit
+from scipy.special import log_softmax, softmax, stdtrit
 
 from tmlib.design import standardiser
 from tmlib.dirichlet import Floats, Integers
@@ -64,7 +64,7 @@ class MeanRegression:
         X, draws = X @ change, draws[:: len(draws) // (MAX_DRAWS + 1) + 1] @ np.linalg.inv(change).T
         centre = draws.mean(axis=0)
         self._coef = _match_means(X, add_rows(theta, codes), centre)
-        self._draws, self.coef = draws - centre + self._coef, self._coef @ change.T
+        self._departures, self.coef = draws - centre, self._coef @ change.T
 
         # A cluster pulls the fit towards itself, so its residuals are scaled up for its leverage.
         units = np.arange(len(theta)) if clusters is None else pd.factorize(clusters)[0]
@@ -108,13 +108,13 @@ class MeanRegression:
         for i, setting in enumerate(settings):
             terms = [(1, setting)] if bases is None else [(1, setting), (-1, bases[i])]
             estimate, error, freedom = self._average(terms, *many)
-            centre, *draws = np.sum([sign * self._drawn(x, *few[:2]) for sign, x in terms], axis=0)
-            drawn = np.quantile(draws, tails[:, 0], axis=0)
+            draws = np.sum([sign * self._drawn(each, *few[:2]) for sign, each in terms], axis=0)
+            drawn, centre = np.quantile(draws, tails[:, 0], axis=0), draws.mean(axis=0)
             margins = stdtrit(freedom, tails) * error
-            if bases is None:  # on the logit scale, to stay between 0 and 1
-                mean, centre, drawn = (p.clip(TINY, 1 - TINY) for p in (estimate, centre, drawn))
-                shifts = [logit(drawn) - logit(centre), margins / (mean * (1 - mean))]
-                ends = expit(logit(mean) + shifts)
+            if bases is None:  # as angles, which stay in bounds and lean away from the nearer one
+                mean = estimate.clip(TINY, 1 - TINY)
+                turns = [_angle(drawn) - _angle(centre), margins / np.sqrt(4 * mean * (1 - mean))]
+                ends = np.sin((_angle(estimate) + turns).clip(0, np.pi / 2)) ** 2
             else:
                 ends = (estimate + [drawn - centre, margins]).clip(-1, 1)
             low, high = ends.min(axis=(0, 1)), ends.max(axis=(0, 1))
@@ -141,13 +141,20 @@ class MeanRegression:
         variance += noise * (squares - mean**2)
         # Satterthwaite's count of the clusters that carry the estimate, as if it were linear.
         pull = (self._members @ (self._X @ (self._inverse @ direction))) ** 2 + TINY**2
-        return mean, np.sqrt(variance.clip(0)), max(pull.sum() ** 2 / (pull @ pull) - 1, 1)
+        return mean, np.sqrt(variance.clip(0)), pull.sum() ** 2 / (pull @ pull)
 
     def _drawn(self, setting: Setting, rows: pd.DataFrame, weights: Floats) -> Floats:
-        """Give the mean proportions under `coef`, and then under each draw."""
-        X, coefs = self._matrix(rows.assign(**setting)), np.concatenate([[self._coef], self._draws])
-        parts = np.array_split(coefs, len(X) * len(coefs) // BATCH * 8 + 1)
-        return np.concatenate([softmax(part @ X.T, axis=1) @ weights for part in parts])
+        """Give the mean proportions under each draw, S x K.
+
+        Each draw's departure multiplies the predicted proportions by factors whose mean over draws
+        is 1. A topic that is surely absent stays so, however unsure its logarithm is.
+        """
+        X, means = self._matrix(rows.assign(**setting)), np.zeros(self._departures.shape[:2])
+        for part in _batches(len(X), BATCH * 64 // means.size + 1):
+            log_p, moves = log_softmax(self._coef @ X[part].T, axis=0), self._departures @ X[part].T
+            moves -= np.sum(np.exp(log_p) * moves, axis=1, keepdims=True)  # what all topics share
+            means += softmax(log_p + log_softmax(moves, axis=0), axis=1) @ weights[part]
+        return means
 
 
 def add_rows(values: Any, codes: Integers) -> Any:
@@ -186,8 +193,12 @@ def _gram(X: Floats, weights: Floats) -> Floats:
     return sum(rows.T @ rows for rows in scaled) + RIDGE * np.eye(X.shape[1])
 
 
-def _batches(size: int) -> Iterator[slice]:
-    return (slice(start, start + BATCH) for start in range(0, size, BATCH))
+def _angle(proportions: Floats) -> Floats:
+    return np.arcsin(np.sqrt(proportions.clip(0, 1)))
+
+
+def _batches(size: int, step: int = BATCH) -> Iterator[slice]:
+    return (slice(start, start + step) for start in range(0, size, step))
 
 
 def _distinct(table: pd.DataFrame) -> tuple[Integers, pd.DataFrame]:

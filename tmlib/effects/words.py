@@ -13,7 +13,7 @@ from tmlib.evaluate.ranking import largest
 from tmlib.prevalence import group_name
 
 COLUMNS = "topic", "word", "count", "estimate", "low", "high"
-MIN_COUNT = 5  # a word with fewer tokens in the topic is not compared
+MIN_COUNT = 5  # a word is listed only for a group with this many of its tokens in the topic
 MAX_GROUPS = 1000
 BATCH = 2**20  # numbers held at a time
 
@@ -75,8 +75,8 @@ def words_by(
         members = np.flatnonzero(unit_groups == group)
         own = _sums(counts[members], sizes[members])
         estimate, error, freedom = _log_ratio(own, (total - own).clip(0))
-        best = largest((estimate / error)[None], n)[0]
-        best = best[estimate[best] > 0]
+        best = largest((estimate / error)[None], terms.size)[0]
+        best = best[(estimate[best] > 0) & (own[0, best] >= MIN_COUNT)][:n]
         margin = stdtrit(freedom[best], 1 - (1 - level) / 2 / max(terms.size, 1)) * error[best]
         ends = (estimate[best] + side * margin for side in (0, -1, 1))
         words = pd.array([corpus.vocabulary[v] for v in terms[best]], "str")

@@ -354,7 +354,8 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
         topic : int
             The topic's number.
         n : int
-            The most words for a group. A word needs five tokens in the topic to be listed.
+            The most words for a group. A listed word has five tokens or more in that group and
+            topic.
         level : float
             The chance that the intervals of all a group's words, listed or not, cover the truth
             at once. So a `low` above 0 is no accident of having searched many words.

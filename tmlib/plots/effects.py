@@ -241,7 +241,7 @@ def curves(ax: Axes, tables: list[pd.DataFrame], along: str) -> list[Artist]:
 def _forest(ax: Axes, rows: pd.DataFrame, labels: list[str]) -> None:
     places, is_clear = np.arange(len(rows)), (rows["low"] > 0) | (rows["high"] < 0)
     ax.axvline(0, color=INK, linewidth=0.6)
-    ax.hlines(places, rows["low"], rows["high"], color=COLOURS[0], linewidth=1.2)
+    ax.hlines(places, rows["low"], rows["high"], COLOURS[0], alpha=np.where(is_clear, 1, 0.4))
     faces = np.where(is_clear, COLOURS[0], "white")
     ax.scatter(rows["estimate"], places, 20, faces, edgecolors=COLOURS[0], zorder=3)
     ax.set_yticks(places, labels, parse_math=False)

@@ -12,18 +12,25 @@ import tmlib
 from tmlib.cli.messages import note
 from tmlib.cli.options import (
     Checkpoint,
+    ClusteredBy,
     Decimal,
+    FigureFile,
+    Iterations,
     ModelFile,
     Source,
+    Threads,
     WithBareSplit,
     Words,
     with_groups,
 )
 from tmlib.defaults import N_ITER
-lazy from tmlib import checks, formats
+lazy from tmlib import checks, formats, plots
 lazy from tmlib import report as html
 lazy from tmlib.cli import (
+    choosing,
+    covariates,
     documents,
+    figures,
     model_files,
     preparing,
     responses,
@@ -31,9 +38,10 @@ lazy from tmlib.cli import (
     running,
     training_set,
 )
+lazy from tmlib.cli import effects as answers
 lazy from tmlib.cli.output import check_writable, side_by_side, write_csv
 lazy from tmlib.formats.atomic import remove_abandoned_drafts
-lazy from tmlib.report import summary
+lazy from tmlib.report import method, summary
 
 app = typer.Typer(
     help="Find the topics in your documents. Start with: tmlib fit FILE --out model.npz",
@@ -63,11 +71,16 @@ def fit(
     classes: Annotated[
         bool, Option("--classes", help="The response holds labels, as written.")
     ] = False,
-    iterations: Annotated[int, Option(min=1, help="Sweeps; the first half is burn-in.")] = N_ITER,
+    formula: Annotated[
+        str | None,
+        Option(help='Columns that prevalence depends on, such as "party + cr(year, df=5)".'),
+    ] = None,
+    clustered_by: ClusteredBy = None,
+    iterations: Iterations = N_ITER,
     seed: Annotated[int, Option(min=0, help="The same seed gives the same model.")] = 0,
     alpha: Prior = None,
     beta: Prior = None,
-    threads: Annotated[int | None, Option(min=1, help="By default, one for each core.")] = None,
+    threads: Threads = None,
     small: Annotated[
         bool, Option("--small", help="Save the topics without the documents.")
     ] = False,
@@ -89,12 +102,18 @@ def fit(
     if not small and (out.is_file() or not out.exists()):
         removed_file = out.with_suffix(".removed.csv")
         check_writable(removed_file, *inputs, option="The list of removed words")
+    has_covariates = (formula, clustered_by) != (None, None)
+    if has_covariates and response is not None:
+        raise typer.BadParameter(
+            "it cannot be combined with --formula or --clustered-by.", param_hint="--response"
+        )
     if classes and response is None:
         raise typer.BadParameter("it needs --response.", param_hint="--classes")
     seeds = formats.read_seed_words(seed_words) if seed_words else {}
     data = documents.read(source)
     kind: Any = tmlib.LDA
     y: Any = None
+    read = covariates.for_training(data, formula, clustered_by, decimal)
     if response is not None:
         response = responses.find(data.columns, response)
         kind, y = responses.for_training(data.columns, response, classes, decimal)
@@ -120,11 +139,59 @@ def fit(
         "is_column_given": source.text_column is not None,
         "are_files": data.are_files,
         "response": response,
+        "where": source.where,
+        "kinds": read.kinds,
+        "version": method.release(),
         "preparation": preparing.method(corpus, words),
     }
     note(f"Fitting {kind.__name__} with {topics:,} topics for {iterations:,} sweeps, seed {seed}.")
-    run = running.Run(model, iterations, out, small, checkpoint)
-    run.complete(partial(model.fit, corpus, y, checkpoint=checkpoint))
+    sample = partial(model.fit, corpus, y, checkpoint=checkpoint)
+    if has_covariates:
+        model.set_params(formula=read.formula, clustered_by=read.clustered_by)
+        sample = partial(sample, covariates=covariates.by_passage(read.table, corpus))
+    running.Run(model, iterations, out, small, checkpoint).complete(sample)
+
+
+@app.command(cls=WithBareSplit)
+@with_groups
+def choose(
+    source: Source,
+    words: Words,
+    topics: Annotated[str, Option(metavar="K,K,...", help="The numbers to try.")] = "5,10,20,40,80",
+    clustered_by: ClusteredBy = None,
+    chains: Annotated[int, Option(min=2, max=100, help="The fits of each number.")] = 2,
+    iterations: Iterations = N_ITER,
+    seed: Annotated[int, Option(min=0, help="The same seed gives the same table.")] = 0,
+    threads: Threads = None,
+    out: Annotated[Path | None, Option(help="Also write the table to this CSV file.")] = None,
+    figure: FigureFile = None,
+) -> None:
+    """Compare numbers of topics, by prediction, coherence, exclusivity and stability."""
+    sizes = choosing.candidates(topics)
+    inputs = source.file, source.vocabulary, *(words.stop_words or []), *(words.keep or [])
+    check_writable(out, *inputs)
+    figures.check(figure, out, *inputs)
+    data = documents.read(source)
+    groups: Any = None if clustered_by is None else covariates.clusters(data, clustered_by)
+    corpus = preparing.for_training(data, words)
+    typer.echo(preparing.account(corpus), err=True)
+    note(f"Making {chains * len(sizes):,} fits of {iterations:,} sweeps, with a fifth held out.")
+    table = tmlib.choose_n_topics(
+        tmlib.LDA(n_iter=iterations),
+        corpus,
+        sizes,
+        groups=None if groups is None else covariates.by_passage(groups, corpus),
+        n_chains=chains,
+        random_state=seed,
+        n_jobs=threads or -1,
+    )
+    choosing.print_table(table)
+    note(choosing.advice(table))
+    if out:
+        write_csv(table.astype({"n_topics": str}), out)
+        note(f"Wrote {out}.")
+    if figure:
+        figures.write(partial(plots.n_topics_panels, table), figure)
 
 
 @app.command()
@@ -206,13 +273,16 @@ def infer(
     model_file: ModelFile,
     source: Source,
     out: Annotated[Path | None, Option(help="A CSV file; by default, standard output.")] = None,
+    decimal: Decimal = None,
 ) -> None:
     """Write each document's topic proportions and prediction."""
     check_writable(out, model_file, source.file, source.vocabulary)
     model = model_files.load(model_file)
     data = documents.read(source, summary.source(model).get("text_column"))
+    given = covariates.for_model(model, data, decimal)
     corpus = preparing.for_model(model, data)
     data = documents.by_passage(data, corpus)
+    covariates.attach(given, corpus)
     table = results.by_document(model, corpus, training_set.proportions(model, data, corpus))
     numbers = pd.DataFrame({"document": range(len(corpus))})
     write_csv(side_by_side(numbers if data.columns.empty else data.columns, table), out)
@@ -243,8 +313,10 @@ def evaluate(
             response = responses.find(data.columns, origin.get("response") or "response")
         except ValueError:
             note("To score the predictions too, name the column of true values with --response.")
+    given = covariates.for_model(model, data, decimal)
     corpus = preparing.for_model(model, data, keep_unknown=True)
     data = documents.by_passage(data, corpus)
+    covariates.attach(given, corpus)
     is_new = training_set.held_out(model, data, corpus)
     corpus, columns = corpus[is_new], data.columns[is_new]
     held_out = model.held_out(corpus)
@@ -260,6 +332,51 @@ def evaluate(
         scores |= results.prediction_scores(model, corpus, columns, response, decimal)
     for name, value in scores.items():
         typer.echo(f"{name:<20}{value}")
+
+
+@app.command()
+def effects(
+    model_file: ModelFile,
+    by: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Estimate at each value of this. May be repeated."),
+    ] = None,
+    contrast: Annotated[
+        str | None, Option(metavar="COLUMN", help="Give differences between this column's values.")
+    ] = None,
+    between: Annotated[
+        tuple[str, str] | None, Option(metavar="A B", help="The values to contrast: B less A.")
+    ] = None,
+    topic: Annotated[
+        list[int] | None, Option(min=0, help="Give only this topic. May be repeated.")
+    ] = None,
+    level: Annotated[float, Option(help="The share of intervals that cover the truth.")] = 0.9,
+    out: Annotated[Path | None, Option(help="A CSV file; by default, standard output.")] = None,
+    figure: FigureFile = None,
+) -> None:
+    """Write how topics' prevalence differs with the columns of the --formula.
+
+    With no options it gives the contrasts between groups, and the prevalence by each column.
+    """
+    if between and contrast is None:
+        raise typer.BadParameter("it needs --contrast.", param_hint="--between")
+    if figure and len(by or []) + (contrast is not None) > 2:
+        raise typer.BadParameter("it draws two columns at most.", param_hint="--figure")
+    if not 0 < level < 1:
+        raise typer.BadParameter("it must lie between 0 and 1, as 0.9 does.", param_hint="--level")
+    check_writable(out, model_file)
+    figures.check(figure, out, model_file)
+    model = model_files.load(model_file)
+    chosen, n_topics = sorted(set(topic or [])) or None, len(model.topic_word_)
+    if chosen and chosen[-1] >= n_topics:
+        raise ValueError(f"There is no topic {chosen[-1]}: they are 0 to {n_topics - 1}.")
+    found = answers.answer(model, answers.questions(model, by or [], contrast, between), level)
+    write_csv(table := answers.table(model, found, chosen), out)
+    note(answers.account(model, list(found), level))
+    if out:
+        note(f"Wrote {len(table):,} rows to {out}.")
+    if figure:
+        figures.write(partial(answers.draw, model, next(iter(found)), level, chosen), figure)
 
 
 @app.command()

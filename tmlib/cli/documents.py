@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from tmlib import formats
+from tmlib.cli import cells
 from tmlib.cli.messages import note
 from tmlib.cli.options import Source
 from tmlib.corpus import Corpus
@@ -26,7 +27,23 @@ class Documents(NamedTuple):
 
 def read(source: Source, usual_column: str | None = None) -> Documents:
     """Read the file that a command's options describe. A table's `usual_column` is tried first."""
+    data = _read_all(source, usual_column)
+    for condition in source.where or []:
+        is_kept = cells.meet(data.columns, condition)
+        if not is_kept.any():
+            raise ValueError(f"No document meets --where {condition!r}.")
+        note(f"Kept the {is_kept.sum():,} of {is_kept.size:,} documents where {condition}.")
+        data = data._replace(
+            texts=None if data.texts is None else data.texts[is_kept],
+            counts=None if data.counts is None else data.counts[is_kept],
+            columns=data.columns[is_kept],
+        )
+    return data
+
+
+def _read_all(source: Source, usual_column: str | None) -> Documents:
     settings = asdict(source)
+    del settings["where"]
     file, column, vocabulary = map(settings.pop, ["file", "text_column", "vocabulary"])
     if settings["separator"] in ("tab", r"\t"):
         settings["separator"] = "\t"

@@ -14,13 +14,22 @@ from typer.core import TyperCommand
 from tmlib.defaults import PASSAGE_WORDS
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model saved by tmlib fit or Python.")]
-Decimal = Annotated[str | None, Option(help="The response's decimal mark, if it is ambiguous.")]
+Decimal = Annotated[str | None, Option(help="The columns' decimal mark, if it is ambiguous.")]
 Checkpoint = Annotated[Path | None, Option(help="Also save here after every 100 sweeps.")]
+Iterations = Annotated[int, Option(min=1, help="Sweeps; the first half is burn-in.")]
+Threads = Annotated[int | None, Option(min=1, help="By default, one for each core.")]
+ClusteredBy = Annotated[
+    str | None,
+    Option(
+        metavar="COLUMN", help="Documents that share this, such as speaker, are not independent."
+    ),
+]
+FigureFile = Annotated[Path | None, Option(help="Also draw it, in this .png, .pdf or .svg file.")]
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file of documents, and how to read it. The names are those of `tmlib.read_corpus`."""
+    """A file of documents, and how to read it. Most names are those of `tmlib.read_corpus`."""
 
     file: Annotated[Path, Argument(help="A table, a text file, a folder of them, or counts.")]
     text_column: Annotated[str | None, Option(help="The column that holds the documents.")] = None
@@ -42,6 +51,10 @@ class Source:
     ] = None
     vocabulary: Annotated[
         Path | None, Option(help="The words for a file of counts, one a line.")
+    ] = None
+    where: Annotated[
+        list[str] | None,
+        Option(metavar="TEST", help='Use only such rows, as in "year >= 1901". May be repeated.'),
     ] = None
 
 

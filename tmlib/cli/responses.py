@@ -36,8 +36,7 @@ def for_training(
     filled = cells[~cells.str.lower().isin(MISSING)]
     if filled.empty:
         raise ValueError(f"--response {name!r} is empty in every row.")
-    # If half of the cells look like numbers, the rest are slips.
-    is_numeric = _mostly(_NEARLY_A_NUMBER, [split_unit(cell)[0] for cell in filled])
+    is_numeric = are_numbers(filled)
     is_settled = classes or (is_numeric and decimal is not None)
     if not is_settled and (fault := _fault(table[name], filled, is_numeric)):
         raise ValueError(
@@ -74,22 +73,47 @@ def as_labels(column: pd.Series, known: Iterable[str], keep_case: bool = False) 
     return labels.where(~labels.str.lower().isin(MISSING) | ((labels == "NA") & has_codes))
 
 
-def _fault(column: pd.Series, filled: pd.Series, is_numeric: bool) -> str | None:
-    """Say what a column holds, if that is nothing to predict as it stands."""
-    counts, middle = filled.value_counts(), sorted(filled)[len(filled) // 2]  # not a stray value
-    example = f"such as {middle!r:.40}"
-    if _holds_dates(column, filled):
-        return f"dates, {example}. To predict when, name a column of numbers, such as the year"
-    if is_numeric:
-        is_serial = len(counts) > FEW_CLASSES and _mostly(_SERIAL_NUMBER, filled)
-        if is_serial or _ID_NAME.search(str(column.name)):
-            return f"ids, {example}"
-    elif len(counts) > FEW_CLASSES:
+def as_known(column: pd.Series, known: list[Any]) -> pd.Series:
+    """Give the value in `known` that each cell spells, or else the cell's label."""
+    values = dict(zip(as_text(pd.Series(known, dtype=object)), known, strict=True))
+    cells = as_text(column)
+    labels = cells.where(cells.isin(values), as_labels(cells, values))
+    return pd.Series([values.get(label, label) for label in labels], column.index, object)
+
+
+def are_numbers(filled: pd.Series) -> bool:
+    """Whether half of the cells look like numbers, so that the rest are slips."""
+    return _mostly(_NEARLY_A_NUMBER, [split_unit(cell)[0] for cell in filled])
+
+
+def is_id_name(name: object) -> bool:
+    """Whether a column has a name such as user_id."""
+    return _ID_NAME.search(str(name)) is not None
+
+
+def fault_of_labels(filled: pd.Series) -> str | None:
+    """Say what cells that are not numbers hold, if that is not labels either."""
+    if len(counts := filled.value_counts()) > FEW_CLASSES:
         if _mostly(_WITH_A_UNIT, filled):
-            return f"numbers with a unit, {example}. Remove the unit"
+            return f"numbers with a unit, {_example(filled)}. Remove the unit"
         if (n_lone := (counts == 1).sum()) > len(counts) / 2:
             return f"ids or free text: {n_lone:,} of its {len(counts):,} values occur only once"
     return None
+
+
+def _fault(column: pd.Series, filled: pd.Series, is_numeric: bool) -> str | None:
+    """Say what a column holds, if that is nothing to predict as it stands."""
+    example = _example(filled)
+    if _holds_dates(column, filled):
+        return f"dates, {example}. To predict when, name a column of numbers, such as the year"
+    if not is_numeric:
+        return fault_of_labels(filled)
+    is_serial = filled.nunique() > FEW_CLASSES and _mostly(_SERIAL_NUMBER, filled)
+    return f"ids, {example}" if is_serial or is_id_name(column.name) else None
+
+
+def _example(filled: pd.Series) -> str:
+    return f"such as {sorted(filled)[len(filled) // 2]!r:.40}"  # the middle one is no stray value
 
 
 def _holds_dates(column: pd.Series, filled: pd.Series) -> bool:

@@ -257,16 +257,21 @@ class CovariateModel(GridModel):
             )
         if len(set(names)) < len(names):
             raise ValueError(f"A column is named twice in {names}.")
-        table = self.covariates_[variables]
-        categories = {name for name in variables if is_category({}, table[name])}
-        categories.update(self.design_.levels)
-        table = table.assign(**{name: typed(table[name]) for name in set(variables) - categories})
+        table, categories = self._typed_covariates()
         with turns(self).looking():
             theta, draws = self.doc_topic_, self.coef_samples_
         if len(draws) < 2:
             raise ValueError("The chain has not passed its burn-in, so it has no draws: resume it.")
         regression = MeanRegression(theta, table, self.design_.matrix, draws, self._clusters())
         return regression, table[names], categories
+
+    def _typed_covariates(self) -> tuple[pd.DataFrame, set[str]]:
+        """Give the formula's columns, with numbers and dates as such, and name the categories."""
+        table = self.covariates_[variables := self.design_.variables]
+        categories = {name for name in variables if is_category({}, table[name])}
+        categories.update(self.design_.levels)
+        scales = {name: typed(table[name]) for name in set(variables) - categories}
+        return table.assign(**scales), categories
 
     def _publish(self) -> None:
         super()._publish()

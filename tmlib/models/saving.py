@@ -42,6 +42,7 @@ def withhold_text(fitted: dict[str, Any]) -> None:
     if source := fitted.get("source_"):
         # A heading that the user did not type may be the first document of a file that has none.
         names = ["response"] + ["text_column", "is_column_given"] * source.get("is_column_given", 0)
+        names += sorted(source.keys() & {"kinds", "version"})  # kinds are of the formula's columns
         fitted["source_"] = {name: source.get(name) for name in names}
 
 

@@ -8,7 +8,13 @@ is drawn as it is; other labels may use Matplotlib's `$...$` mathematics.
 from tmlib.plots.chains import stability, traces
 from tmlib.plots.diagrams import plate
 from tmlib.plots.documents import mixtures, prevalence
-from tmlib.plots.effects import contrast, correlations, prevalence_by_group, words_by
+from tmlib.plots.effects import (
+    contrast,
+    contrast_along,
+    correlations,
+    prevalence_by_group,
+    words_by,
+)
 from tmlib.plots.genotypes import ancestry
 from tmlib.plots.hdp import topic_sizes
 from tmlib.plots.labeled import credit
@@ -27,6 +33,7 @@ __all__ = [
     "blocks",
     "coefficients",
     "contrast",
+    "contrast_along",
     "correlations",
     "credit",
     "mixtures",

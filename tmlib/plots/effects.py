@@ -71,7 +71,7 @@ def contrast(
 def prevalence_by_group(
     model: Any,
     along: str,
-    group: str,
+    group: str | None = None,
     *,
     level: float = 0.9,
     topics: Topics = None,
@@ -86,8 +86,10 @@ def prevalence_by_group(
     ----------
     model : LDA
         A model fitted with a formula.
-    along, group : str
-        Two of the formula's columns: the horizontal axis, and one with up to 14 values.
+    along : str
+        One of the formula's columns, for the horizontal axis.
+    group : str, optional
+        Another, with up to 14 values. Without it a panel has one curve.
     level : float
         The share of such intervals that should cover the truth.
     topics : list or dict, optional
@@ -100,11 +102,60 @@ def prevalence_by_group(
     Figure
     """
     labels = _labels(model, topics, MAX_PANELS)
-    rows = model.prevalence([along, group], level)
-    along, group = rows.columns[1:3]
-    codes, groups = pd.factorize(rows[group], sort=True)
+    rows = model.prevalence([along] if group is None else [along, group], level)
+    return _panels(rows, labels, n_columns, f"prevalence, with {100 * level:g}% interval")
+
+
+def contrast_along(
+    model: Any,
+    column: str,
+    a: Any,
+    b: Any,
+    along: str,
+    *,
+    level: float = 0.9,
+    topics: Topics = None,
+    n_columns: int = 3,
+) -> Figure:
+    """Draw `model.contrast(column, a, b, by=along)`: a panel for each topic, with a line at 0.
+
+    Parameters
+    ----------
+    model : LDA
+        A model fitted with a formula, in which the two columns should interact.
+    column : str
+        One of the formula's columns.
+    a, b : scalar
+        Two of its values. A curve is above 0 where its topic is commoner at `b`.
+    along : str
+        Another column, for the horizontal axis.
+    level : float
+        The share of such intervals that should cover the truth.
+    topics : list or dict, optional
+        Up to 100 topics, as for `contrast`.
+    n_columns : int
+        The most panels in a row.
+
+    Returns
+    -------
+    Figure
+    """
+    labels = _labels(model, topics, MAX_PANELS)
+    rows = model.contrast(column, a, b, level, by=along)
+    figure = _panels(rows, labels, n_columns, f"difference, with {100 * level:g}% interval")
+    for ax in figure.axes:
+        ax.axhline(0, color=INK, linewidth=0.6)
+        ax.autoscale(axis="y")
+    figure.suptitle(f"prevalence at {b} less that at {a}", fontsize="medium", parse_math=False)
+    return with_glyphs(figure)
+
+
+def _panels(rows: pd.DataFrame, labels: dict[int, str], n_columns: int, caption: str) -> Figure:
+    """Give each topic a panel along the second column, with a curve for each value of any third."""
+    along, *group = rows.columns[1 : list(rows).index("estimate")]
+    codes, groups = pd.factorize(rows[group[0]] if group else np.zeros(len(rows)), sort=True)
     if len(groups) > MAX_LINES:
-        raise ValueError(f"this plot holds {MAX_LINES} groups, but {group!r} has {len(groups)}")
+        raise ValueError(f"this plot holds {MAX_LINES} groups, but {group[0]!r} has {len(groups)}")
     width = WIDTH / min(max(n_columns, 1), len(labels))
     figure, panels = grid(len(labels), n_columns, width, height=1.4 + width / 5)
     figure.set_figheight(figure.get_figheight() + 0.6)
@@ -112,11 +163,12 @@ def prevalence_by_group(
         is_topic = rows["topic"] == topic
         lines = curves(ax, [rows[is_topic & (codes == g)] for g in range(len(groups))], along)
         ax.set_title(textwrap.fill(label, int(11 * width)), parse_math=False)
-    names = as_text(pd.Series(groups)).tolist()
-    legend = figure.legend(lines, names, loc="outside upper center", ncols=4, title=group)
-    plt.setp([*legend.get_texts(), legend.get_title()], parse_math=False)
+    if group:
+        names = as_text(pd.Series(groups)).tolist()
+        legend = figure.legend(lines, names, loc="outside upper center", ncols=4, title=group[0])
+        plt.setp([*legend.get_texts(), legend.get_title()], parse_math=False)
     figure.supxlabel(along, fontsize="medium", parse_math=False)
-    figure.supylabel(f"prevalence, with {100 * level:g}% interval", fontsize="medium")
+    figure.supylabel(caption, fontsize="medium")
     return with_glyphs(figure)
 
 

@@ -10,9 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from tmlib.evaluate.ranking import largest
 from tmlib.formats import atomic_write
+from tmlib.formats.columns import name_key
 from tmlib.formats.files import FilePath
 from tmlib.prevalence import as_column
-from tmlib.report import comparison, summary
+from tmlib.report import comparison, effects, method, summary
 
 __all__ = ["write"]
 
@@ -25,13 +26,14 @@ def write(
     title: str | None = None,
     show: str | Iterable[str] = (),
 ) -> None:
-    """Write a page that shows a model's topics, its convergence and any coefficients.
+    """Write a page that shows a model's topics, its convergence, any effects, and the method.
 
     The page needs no network and no other file. It quotes three typical documents a topic from the
     column "text" of the corpus's metadata, or else lists their tokens. If the texts were split it
     quotes passages, and names the text that each is from. Its search knows the words that it
     prints and those in five documents or more. A model that was saved small has only its words and
-    coefficients to show.
+    coefficients to show. A model with a formula gains its contrasts, its curves and each topic's
+    words by group.
 
     Parameters
     ----------
@@ -45,8 +47,8 @@ def write(
     title : str, optional
         The page's heading.
     show : str or list of str
-        Columns to print beside each quoted document; by default, none. If `by` is among them, its
-        rare values are named too.
+        Columns to print beside each quoted document; by default, none. If `by` or a column of the
+        formula is among them, its rare values are named too.
 
     Examples
     --------
@@ -69,11 +71,12 @@ def write(
     words, own_words = model.top_words(10), model.top_words(8, by="frex")
     page = {
         "model": model,
-        "kind": type(model).__name__,
         "title": title,
         "source": summary.source(model),
-        "preparation": summary.preparation(model),
         "seed_words": summary.seed_words(model),
+        "method": (paragraph := method.paragraph(model)),
+        "references": method.references(paragraph),
+        "effects": None,
         "is_split": not summary.is_small(model) and summary.is_split(model.corpus_),
         "shared_response": summary.PASSAGES_SHARE_A_RESPONSE,
         "by": by,
@@ -96,7 +99,12 @@ def write(
             "documents": summary.typical_documents(model, 3, shown),
             "convergence": summary.convergence(model),
             "trace": model.log_joint_ if model.is_sampled else model.elbo_,
+            "units": summary.units(model),
+            "is_clustered": bool(summary.design(model) and model.clustered_by),
         }
+        if names := summary.variables(model):
+            keys = {name_key(column.name) for column in shown}
+            page["effects"] = effects.section(model, [x for x in names if name_key(x) in keys])
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("tmlib.report", ""),
         autoescape=True,

@@ -50,6 +50,28 @@ def is_streamed(model: Any) -> bool:
     return model.n_iter_ == 0 and bool(np.any(model.gamma_ != model.alpha_))
 
 
+def design(model: Any) -> Any:
+    """Give the model's `design_`, or None if it has no formula and no clusters."""
+    return vars(model).get("design_")
+
+
+def variables(model: Any) -> list[str]:
+    """Name the columns of the model's formula, if it has one."""
+    return design(model).variables if design(model) else []
+
+
+def is_category(model: Any, name: str) -> bool:
+    """Whether a column stands for groups, and not for numbers or dates."""
+    return name not in variables(model) or name in model._typed_covariates()[1]
+
+
+def units(model: Any) -> str:
+    """Say what the intervals for prevalence take to be independent."""
+    if design(model) and model.clustered_by not in (None, "source_row"):
+        return f"the {len(model.cluster_names_):,} clusters of “{model.clustered_by}”"
+    return "the texts, and not their passages," if is_split(model.corpus_) else "the documents"
+
+
 def planned_sweeps(model: Any) -> int | None:
     """Give the sweep that `resume` would run to, if the fit is unfinished."""
     if is_small(model) or is_streamed(model) or not model._sweeps_left:
@@ -113,6 +135,31 @@ def coherence(model: Any, reference: Corpus) -> Floats:
 
 
 def convergence(model: Any) -> str:
+    """Give the verdict on a fit, and on any coefficients of its covariates."""
+    return f"{_drift(model)} {_mixing(model) if design(model) else ''}".strip()
+
+
+def _mixing(model: Any) -> str:
+    """Say whether the chain has explored the coefficients, and the clusters' spreads with them."""
+    if len(model.coef_samples_) < diagnostics.MIN_DRAWS:
+        return "The coefficients have too few draws for an interval: run more sweeps."
+    table = model.coef_table()
+    n_poor = (
+        ~((table["rhat"] <= diagnostics.MAX_RHAT) & (table["ess"] >= diagnostics.MIN_ESS))
+    ).sum()
+    figures = (
+        f"R-hat is at most {table['rhat'].max():.2f}, and ESS at least {table['ess'].min():.0f}, "
+        f"with a median of {table['ess'].median():.0f}"
+    )
+    if not n_poor:
+        return f"All {len(table):,} coefficients have settled ({figures})."
+    return (
+        f"Coefficients that have not settled: {n_poor:,} of {len(table):,} ({figures}). "
+        "A longer fit may help."
+    )
+
+
+def _drift(model: Any) -> str:
     """Say whether the log joint's halves after burn-in look alike, or how far a bound moved."""
     if not model.is_sampled:
         if model.n_iter_ < 2:

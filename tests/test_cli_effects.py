@@ -329,3 +329,11 @@ def test_where_gives_the_model_of_a_file_with_only_those_rows(run):
         'party == "Green"': "No document",
     }.items():
         assert message in run(f"fit s.csv {QUICK} --where '{test}'", 1).err
+
+
+def test_seed_words_combine_with_a_formula_and_the_method_says_so(run):
+    Path("seeds.txt").write_text("sea: ship, sail\n")
+    run(f"fit s.csv {QUICK} --formula party --seed-words seeds.txt")
+    first = csv(run("effects m.npz")).iloc[0]
+    assert first["name"] == "sea" and first["estimate"] < -0.2
+    assert "seed word's β" in page(run, "m.npz").find(id="paragraph").text

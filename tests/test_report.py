@@ -184,7 +184,7 @@ def test_a_topic_stands_out_from_the_average_and_not_from_zero(
 )
 def test_convergence_verdict(n, slope, verdict):
     class Chain:
-        burn_in_ = 0
+        burn_in_, is_sampled = 0, True
         log_joint_ = pd.Series(slope * np.arange(n) + np.random.default_rng(0).normal(size=n))
 
     assert verdict in summary.convergence(Chain)
@@ -193,7 +193,10 @@ def test_convergence_verdict(n, slope, verdict):
 def test_a_default_run_that_has_settled_is_seldom_said_to_drift():
     def share_drifting(slope):
         traces = slope * np.arange(26) + np.random.default_rng(0).normal(size=(200, 26))
-        chains = [SimpleNamespace(burn_in_=0, log_joint_=pd.Series(trace)) for trace in traces]
+        chains = [
+            SimpleNamespace(burn_in_=0, is_sampled=True, log_joint_=pd.Series(trace))
+            for trace in traces
+        ]
         return np.mean(["still drifts" in summary.convergence(chain) for chain in chains])
 
     assert share_drifting(0) < 0.05 and share_drifting(0.2) > 0.95

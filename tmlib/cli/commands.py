@@ -173,7 +173,7 @@ def choose(
     figures.check(figure, out, *inputs)
     data = documents.read(source)
     groups: Any = None if clustered_by is None else covariates.clusters(data, clustered_by)
-    corpus = preparing.for_training(data, words)
+    corpus = preparing.for_training(data, words, seeds=[])
     typer.echo(preparing.account(corpus), err=True)
     note(f"Making {chains * len(sizes):,} fits of {iterations:,} sweeps, with a fifth held out.")
     table = tmlib.choose_n_topics(

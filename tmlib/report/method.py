@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tmlib import checks
+from tmlib.families.seed_words import SORTING_ALPHA
 from tmlib.models.covariate_prior import PRIOR_SD
 from tmlib.report import summary
 
@@ -18,6 +19,9 @@ REFERENCES = {  # by how the paragraph cites them
     "Dirichlet allocation. Journal of Machine Learning Research, 3, 993–1022.",
     "Griffiths and Steyvers, 2004": "Griffiths, T. L. and Steyvers, M. (2004). Finding scientific "
     "topics. Proceedings of the National Academy of Sciences, 101 (suppl. 1), 5228–5235.",
+    "Lu et al., 2011": "Lu, B., Ott, M., Cardie, C. and Tsou, B. K. (2011). Multi-aspect sentiment "
+    "analysis with topic models. Proceedings of the IEEE International Conference on Data Mining "
+    "Workshops, 81–88.",
     "Mimno and McCallum, 2008": "Mimno, D. and McCallum, A. (2008). Topic models conditioned on "
     "arbitrary features with Dirichlet-multinomial regression. Proceedings of the Conference on "
     "Uncertainty in Artificial Intelligence, 411–418.",
@@ -52,7 +56,7 @@ def release() -> str:
 
 def paragraph(model: Any) -> str:
     """State the model, its priors, the fit and the software. It quotes no document."""
-    parts = _model, _words, _priors, _covariates, _fit, _estimates
+    parts = _model, _words, _priors, _seeds, _covariates, _fit, _estimates
     return " ".join(sentence for part in parts for sentence in part(model))
 
 
@@ -87,7 +91,9 @@ def _words(model: Any) -> list[str]:
 def _priors(model: Any) -> list[str]:
     def prior(symbol: str, setting: str, each: str) -> str:
         values = getattr(model, f"{setting}_")
-        how = "set from the data" if checks.is_auto(getattr(model, setting, "auto")) else "fixed"
+        is_sorting = setting == "alpha" and model.is_seeded and np.all(values == SORTING_ALPHA)
+        is_auto = checks.is_auto(getattr(model, setting, "auto")) and not is_sorting
+        how = "set from the data" if is_auto else "fixed"
         mean = "averaged " if np.ptp(values) else "was "
         return f"{symbol} {mean}{np.mean(values):.3g} a {each} ({how})"
 
@@ -95,6 +101,15 @@ def _priors(model: Any) -> list[str]:
     if summary.design(model) is not None:
         return [f"T{topics[1:]}"]
     return [f"The proportions' Dirichlet prior {prior('α', 'alpha', 'topic')}, and {topics}"]
+
+
+def _seeds(model: Any) -> list[str]:
+    if not model.is_seeded:
+        return []
+    return [
+        f"In its own topic, each seed word's β was raised by {model.seed_weight:g} times its count "
+        "in the corpus (Lu et al., 2011)."
+    ]
 
 
 def _covariates(model: Any) -> list[str]:

@@ -91,6 +91,13 @@ class Design:
         return list(dict.fromkeys(used))
 
     @property
+    def interactions(self) -> list[list[str]]:
+        """The variables of each term that has more than one."""
+        used = {name: formulas.variables(node) for name, node in self.factors.items()}
+        terms = (sorted({each for name in term for each in used[name]}) for term in self.terms)
+        return [term for term in terms if len(term) > 1]
+
+    @property
     def levels(self) -> dict[str, list[Any]]:
         """The levels of each variable that is used as a category, with the reference first."""
         found = {}

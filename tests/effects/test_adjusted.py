@@ -7,6 +7,7 @@ from scipy.special import softmax
 
 from tmlib import effects
 from tmlib.effects import regression as module
+from tmlib.effects.adjusted import Adjusted
 
 WEIGHTS = np.array([[0, 1, 1, -1], [0, 0, -1, 0], [-1, 0, 0, 0]])
 CATEGORIES = {"party"}
@@ -35,7 +36,7 @@ def exact(table):
 
 
 def prevalence(regression, by, **settings):
-    return effects.adjusted_prevalence(regression, by, CATEGORIES, **settings)
+    return Adjusted(regression, list(by), CATEGORIES).prevalence(**settings)
 
 
 def test_other_covariates_stay_as_observed(table, exact):
@@ -44,7 +45,7 @@ def test_other_covariates_stay_as_observed(table, exact):
     assert rows["n_docs"].tolist() == [81, 61] * 3
     for party, own in rows.groupby("party"):
         np.testing.assert_allclose(own["estimate"], expected(table, party=party), atol=1e-4)
-    change = effects.contrast(exact, table[["year"]], CATEGORIES, 1900, 1999.5)
+    change = Adjusted(exact, ["year"], CATEGORIES).contrast(1900, 1999.5)
     truth = expected(table, year=1999.5) - expected(table, year=1900)
     assert list(change) == ["topic", "estimate", "low", "high"]
     np.testing.assert_allclose(change["estimate"], truth, atol=1e-4)
@@ -57,20 +58,36 @@ def test_curves_keep_to_each_groups_years(table, exact):
     )
     spans = rows.groupby("party")["year"].agg(["min", "max"])
     np.testing.assert_allclose(spans, [[1900, 1980], [1940, 2000]], atol=1)
+    assert spans["min"]["right"] >= 1940 and spans["max"]["left"] <= 1980
     np.testing.assert_allclose(rows.groupby(["year", "party"])["estimate"].sum(), 1)
     chosen = prevalence(exact, table[["year", "party"]], at=[1990, 1950]).query("topic == 0")
     cells = [[1950, "left"], [1950, "right"], [1990, "right"]]
     assert chosen[["year", "party"]].to_numpy().tolist() == cells
+    assert chosen["n_docs"].tolist() == [3, 3, 3]
+
+
+def test_a_groups_own_curve_is_not_carried_far_beyond_its_documents(table, exact):
+    party, year = (Adjusted(exact, [name], CATEGORIES, [["party", "year"]]) for name in table)
+    shared = table[table["year"].between(1940 - 6, 1980 + 8)]
+    with pytest.warns(UserWarning, match=f"{len(shared)} of 142 documents"):
+        change = party.contrast("left", "right")
+    truth = expected(shared, party="right") - expected(shared, party="left")
+    np.testing.assert_allclose(change["estimate"], truth, atol=1e-4)
+    assert year.prevalence()["year"].agg(["min", "max"]).tolist() == [1935, 1988]
+    with pytest.raises(ValueError, match="do not overlap enough"):
+        year.contrast(1950, 2000)
+    with pytest.raises(ValueError, match="Add party to by"):
+        year.prevalence(at=[1900])
 
 
 def test_an_interaction_is_contrasted_where_the_groups_overlap(table, exact):
-    rows = effects.contrast(exact, table, CATEGORIES, "left", "right", at=[1910, 1945, 1975])
+    rows = Adjusted(exact, list(table), CATEGORIES).contrast("left", "right", at=[1910, 1945, 1975])
     assert rows["year"].tolist() == [1945, 1975] * 3
     for year, own in rows.groupby("year"):
         truth = expected(table, party="right", year=year) - expected(table, party="left", year=year)
         np.testing.assert_allclose(own["estimate"], truth, atol=1e-4)
     with pytest.raises(ValueError, match="do not overlap"):
-        effects.contrast(exact, table, CATEGORIES, "left", "right", at=[1910])
+        Adjusted(exact, list(table), CATEGORIES).contrast("left", "right", at=[1910])
 
 
 @pytest.mark.parametrize(
@@ -103,7 +120,7 @@ def test_dates_make_a_grid_and_may_be_given_as_text(zone):
     fit = effects.MeanRegression(theta, days, matrix, np.zeros((1, 2, 2)))
     grid = prevalence(fit, days)["topic_"]
     assert grid.nunique() == 50 and grid.isin(days["topic"]).all()
-    change = effects.contrast(fit, days, set(), 2020, "2020-02-01")
+    change = Adjusted(fit, list(days), set()).contrast(2020, "2020-02-01")
     np.testing.assert_allclose(change["estimate"], theta[31] - theta[0], atol=1e-4)
 
 

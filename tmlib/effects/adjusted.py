@@ -1,6 +1,7 @@
 """Tidy tables of prevalence, and of its contrasts, with the other covariates as observed."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,85 +9,51 @@ import pandas as pd
 
 from tmlib import checks
 from tmlib.dirichlet import Floats
+from tmlib.effects.overlap import Mask, overlap
 from tmlib.effects.regression import MeanRegression
 from tmlib.effects.settings import chosen, settings
 from tmlib.prevalence import COLUMNS
 
 
-def adjusted_prevalence(
-    regression: MeanRegression,
-    by: pd.DataFrame,
-    categories: Collection[str],
-    level: float = 0.9,
-    at: Any = None,
-) -> pd.DataFrame:
-    """Make the table that `LDA.prevalence` describes for columns of a formula.
+@dataclass
+class Adjusted:
+    """Make the tables that `LDA.prevalence` and `LDA.contrast` describe for a formula."""
 
-    Parameters
-    ----------
-    regression : MeanRegression
-        The fitted regression.
-    by : DataFrame of D rows
-        The columns to vary.
-    categories : collection of str
-        The names of the columns that are not numbers or dates.
-    level : float
-        The share of such intervals that should cover the truth.
-    at : list or dict, optional
-        The first column's values, or a dict from names to values.
+    regression: MeanRegression
+    names: list[str]  # the columns to vary
+    categories: Collection[str]  # the covariates that are not numbers or dates
+    interactions: Collection[Collection[str]] = ()  # the covariates in each term
 
-    Returns
-    -------
-    DataFrame
-        A row for each topic and combination of values, with `estimate`, `low`, `high` and `n_docs`.
-    """
-    values, sizes = settings(by, categories, _by_name(at, list(by)))
-    table = _tidy(values, regression.means(values.to_dict("records"), checks.level(level)))
-    return table.assign(n_docs=np.resize(sizes, len(table)))
+    def prevalence(self, level: float = 0.9, at: Any = None) -> pd.DataFrame:
+        """Give a row for each topic and combination of values."""
+        columns = self.regression.covariates[self.names]
+        values, sizes = settings(columns, self.categories, _by_name(at, self.names))
+        rows, among = self._overlap(values)
+        means = self.regression.means(
+            values[rows].to_dict("records"), checks.level(level), among=among
+        )
+        table = _tidy(values[rows], means)
+        return table.assign(n_docs=np.resize(sizes[rows], len(table)))
 
+    def contrast(self, a: Any, b: Any, level: float = 0.9, at: Any = None) -> pd.DataFrame:
+        """Contrast two values of the first column, at each combination of any others."""
+        (name, *by), columns = self.names, self.regression.covariates[self.names]
+        if np.ndim(a) or np.ndim(b):
+            raise ValueError(f"a and b must each be one value of {name!r}.")
+        a, b = chosen(columns[name], [a, b], name in self.categories)
+        values, _ = settings(columns, self.categories, _by_name(at, by) | {name: [a, b]})
+        rows, among = self._overlap(values)
+        first, second = (values.loc[rows & (values[name] == value), by] for value in (a, b))
+        shared = first.merge(second) if by else first[: len(second)]
+        if not len(shared):
+            raise ValueError(
+                f"The groups of documents do not overlap enough to compare {name!r} at {a} and {b}."
+            )
+        bases, changed = (shared.assign(**{name: value}).to_dict("records") for value in (a, b))
+        return _tidy(shared, self.regression.means(changed, checks.level(level), bases, among))
 
-def contrast(
-    regression: MeanRegression,
-    columns: pd.DataFrame,
-    categories: Collection[str],
-    a: Any,
-    b: Any,
-    level: float = 0.9,
-    at: Any = None,
-) -> pd.DataFrame:
-    """Make the table that `LDA.contrast` describes.
-
-    Parameters
-    ----------
-    regression : MeanRegression
-        The fitted regression.
-    columns : DataFrame of D rows
-        The column to contrast, and then any within whose values it is contrasted.
-    categories : collection of str
-        The names of the columns that are not numbers or dates.
-    a, b : scalar
-        Two values of the first column.
-    level : float
-        The share of such intervals that should cover the truth.
-    at : list or dict, optional
-        The second column's values, or a dict from names to values.
-
-    Returns
-    -------
-    DataFrame
-        A row for each topic and combination of values, with `estimate`, `low` and `high`.
-    """
-    name, *by = columns
-    if np.ndim(a) or np.ndim(b):
-        raise ValueError(f"a and b must each be one value of {name!r}.")
-    a, b = chosen(columns[name], [a, b], name in categories)
-    cells, _ = settings(columns, categories, _by_name(at, by) | {name: [a, b]})
-    first, second = (cells.loc[cells[name] == value, by] for value in (a, b))
-    shared = first.merge(second) if by else first
-    if not len(shared):
-        raise ValueError(f"The documents at {a} and those at {b} do not overlap in {by}.")
-    bases, changed = (shared.assign(**{name: value}).to_dict("records") for value in (a, b))
-    return _tidy(shared, regression.means(changed, checks.level(level), bases))
+    def _overlap(self, values: pd.DataFrame) -> tuple[Mask, Mask]:
+        return overlap(self.regression.covariates, self.categories, self.interactions, values)
 
 
 def _by_name(at: Any, names: list[str]) -> dict[str, Any]:

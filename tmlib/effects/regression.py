@@ -45,6 +45,8 @@ class MeanRegression:
     ----------
     coef : ndarray of shape (K, P)
         The coefficients that match the means.
+    covariates : DataFrame of D rows
+        As given.
     """
 
     def __init__(
@@ -55,12 +57,12 @@ class MeanRegression:
         draws: Floats,
         clusters: Integers | None = None,
     ) -> None:
-        codes, rows = _distinct(covariates)  # documents with the same covariates share a row
+        codes, rows = distinct(covariates)  # documents with the same covariates share a row
         X, sizes = np.empty((len(rows), draws.shape[2])), np.bincount(codes).astype(float)
         for part in _batches(len(rows)):
             X[part] = matrix(rows.iloc[part])
         change = standardiser(X)  # from here on, the covariates' units do not matter
-        self._covariates, self._matrix = covariates, lambda table: matrix(table) @ change
+        self.covariates, self._matrix = covariates, lambda table: matrix(table) @ change
         X, draws = X @ change, draws[:: len(draws) // (MAX_DRAWS + 1) + 1] @ np.linalg.inv(change).T
         centre = draws.mean(axis=0)
         self._coef = _match_means(X, add_rows(theta, codes), centre)
@@ -81,7 +83,11 @@ class MeanRegression:
             self._covariance[k] = bread @ sum(score.T @ score for score in scores) @ bread
 
     def means(
-        self, settings: list[Setting], level: float, bases: list[Setting] | None = None
+        self,
+        settings: list[Setting],
+        level: float,
+        bases: list[Setting] | None = None,
+        among: Any = slice(None),
     ) -> Floats:
         """Give every document each setting in turn, and average the predicted proportions.
 
@@ -96,13 +102,15 @@ class MeanRegression:
             The share of such intervals that should cover the truth.
         bases : list of n dicts, optional
             Settings whose means are subtracted, to give contrasts.
+        among : ndarray of bool of shape (D,), optional
+            The documents to average over; by default, all.
 
         Returns
         -------
         ndarray of shape (3, K, n)
             The estimates, and the lower and upper ends of their intervals.
         """
-        others = self._covariates.drop(columns=list(settings[0]))
+        others = self.covariates.loc[among].drop(columns=list(settings[0]))
         many, few = _samples(others, max(MAX_ROWS // len(settings), MIN_ROWS), ROWS_FOR_DRAWS)
         tails, results = np.array([[1 - level], [1 + level]]) / 2, []
         for i, setting in enumerate(settings):
@@ -201,7 +209,7 @@ def _batches(size: int, step: int = BATCH) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, size, step))
 
 
-def _distinct(table: pd.DataFrame) -> tuple[Integers, pd.DataFrame]:
+def distinct(table: pd.DataFrame) -> tuple[Integers, pd.DataFrame]:
     """Give each row's number among the different rows, and those rows."""
     codes = np.zeros(len(table), np.int64)
     for _, column in table.items():
@@ -214,7 +222,7 @@ def _samples(table: pd.DataFrame, *limits: int) -> Iterator[tuple[pd.DataFrame, 
 
     The last value, times a quantity's variance over rows, is the variance that sampling adds.
     """
-    codes, rows = _distinct(table)
+    codes, rows = distinct(table)
     for limit in limits:
         if len(rows) <= limit:
             yield rows, np.bincount(codes) / len(codes), 0.0

@@ -36,19 +36,25 @@ def settings(
     codes = pd.DataFrame(nearest)  # -1 is a category that was not chosen
     cells = codes[(codes >= 0).all(axis=1)]
     if axis is not None:
+        places, line, lines = covariates[axis].reset_index(drop=True), values[axis], []
         keys = [cells[name] for name in cells if name != axis] or np.zeros(len(cells))
-        groups, lines = covariates[axis].iloc[cells.index].set_axis(cells.index).groupby(keys), []
-        _check_size(groups.ngroups * len(values[axis]))
+        groups = places[cells.index].groupby(keys)
+        _check_size(groups.ngroups * len(line))
         for _, own in groups:
-            is_kept = (values[axis] >= own.min()) & (values[axis] <= own.max())
-            is_kept[nearest[axis][own.index]] |= axis not in at  # a short span keeps a point
-            line = codes.iloc[np.full(is_kept.sum(), own.index[0])]
-            lines.append(line.assign(**{axis: np.flatnonzero(is_kept)}))
+            is_kept = (line >= own.min()) & (line <= own.max())
+            is_kept[nearest[axis][own.index]] |= axis not in at  # its ends are then moved inside
+            part = codes.iloc[np.full(is_kept.sum(), own.index[0])]
+            inside = pd.Series(line[is_kept]).clip(own.min(), own.max()).array
+            lines.append(part.assign(**{axis: np.flatnonzero(is_kept)}).set_axis(inside))
         cells = pd.concat(lines)
+        if axis in at:  # count only as far as the default grid would
+            reach = (places.max() - places.min()) / (2 * GRID - 2)
+            codes = codes[(places - line[nearest[axis]]).abs() <= reach]
     cells = cells.drop_duplicates().sort_values(list(values))
     _check_size(len(cells))
     sizes = codes.value_counts().reindex(pd.MultiIndex.from_frame(cells), fill_value=0)
-    return pd.DataFrame({name: values[name][cells[name]] for name in values}), sizes.to_numpy()
+    table = {name: cells.index if name == axis else values[name][cells[name]] for name in values}
+    return pd.DataFrame(table), sizes.to_numpy()
 
 
 def chosen(column: pd.Series, values: Any, is_category: bool) -> pd.Index:

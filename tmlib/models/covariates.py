@@ -14,6 +14,7 @@ from tmlib.corpus import Corpus
 from tmlib.design import Design, complete_columns, labels, standardiser
 from tmlib.dirichlet import Floats, Integers
 from tmlib.effects import MeanRegression
+from tmlib.effects.adjusted import Adjusted
 from tmlib.formats import find_column
 from tmlib.formulas import is_category, typed
 from tmlib.models.base import family
@@ -246,7 +247,7 @@ class CovariateModel(GridModel):
             return self._column(by).name in self.design_.variables
         return self._are_names(by, self.covariates_) or super()._is_in_formula(by)
 
-    def _regress(self, names: list[str]) -> tuple[MeanRegression, pd.DataFrame, set[str]]:
+    def _regress(self, names: list[str]) -> Adjusted:
         if self.design_ is None or not (variables := self.design_.variables):
             return super()._regress(names)
         names = [self._column(str(name)).name for name in names]
@@ -263,7 +264,7 @@ class CovariateModel(GridModel):
         if len(draws) < 2:
             raise ValueError("The chain has not passed its burn-in, so it has no draws: resume it.")
         regression = MeanRegression(theta, table, self.design_.matrix, draws, self._clusters())
-        return regression, table[names], categories
+        return Adjusted(regression, names, categories, self.design_.interactions)
 
     def _typed_covariates(self) -> tuple[pd.DataFrame, set[str]]:
         """Give the formula's columns, with numbers and dates as such, and name the categories."""

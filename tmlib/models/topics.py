@@ -17,6 +17,7 @@ from tmlib import checks, effects, evaluate, prevalence
 from tmlib.arrays.tokens import are_texts
 from tmlib.corpus import Corpus, as_corpus
 from tmlib.dirichlet import Floats, Integers
+from tmlib.effects.adjusted import Adjusted
 from tmlib.evaluate.inputs import in_terms
 from tmlib.evaluate.ranking import first_distinct, largest
 from tmlib.fold_in import Summary, fold_in, proportions
@@ -266,6 +267,7 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
 
         For columns of the model's formula the mean is *adjusted*: every document is given the value
         in question and keeps its other covariates, and `effects.MeanRegression` predicts it.
+        If a category interacts with another column, only the range that its groups share is used.
 
         Anything else gives each group's *plain* mean. Its interval is approximate, and errs on the
         wide side in small groups. It allows for the prior's pull on short documents, so it reaches
@@ -289,11 +291,11 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
         DataFrame
             A row for each topic and group, sorted, with the columns `topic`, `by`'s names (or
             `group`, if it has none), `estimate`, `low`, `high` and `n_docs`, which counts the
-            documents at or nearest to the row's values. `attrs["adjusted"]` says which mean it is.
+            documents at or close to the row's values. `attrs["adjusted"]` says which mean it is.
         """
         theta, phi, alpha = self._training_fit()
         if is_adjusted := self._is_in_formula(by):
-            table = effects.adjusted_prevalence(*self._regress(_names(by)), level, at)
+            table = self._regress(_names(by)).prevalence(level, at)
         elif at is not None:
             raise ValueError(
                 "at chooses values of a column in the model's formula, as by names it."
@@ -311,7 +313,9 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
         """Give each topic's adjusted `prevalence` at one value of a column, less that at another.
 
         The model needs a formula with that column. Every document is given first one value and then
-        the other, so any interactions are averaged over the documents as observed.
+        the other, so any interactions are averaged over the documents as observed. Where
+        a category has a curve of its own, documents far beyond the range that `a` and `b` share are
+        left out of the average, with a warning.
 
         Parameters
         ----------
@@ -335,7 +339,7 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
         """
         self._training_fit()
         names = [column, *([] if by is None else _names(by))]
-        return effects.contrast(*self._regress(names), a, b, level, at)
+        return self._regress(names).contrast(a, b, level, at)
 
     def words_by(self, by: Any, topic: int, n: int = 10, level: float = 0.9) -> pd.DataFrame:
         """Find the words that each group of documents favours when it is on one topic.
@@ -522,8 +526,8 @@ class Topics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
             return False
         return all(isinstance(name, str) for name in by) and any(name in table for name in by)
 
-    def _regress(self, names: list[str]) -> tuple[effects.MeanRegression, pd.DataFrame, set[str]]:
-        """Give the regression on the formula, some of its columns, and which are categories."""
+    def _regress(self, names: list[str]) -> Adjusted:
+        """Regress the proportions on the formula, ready to vary these columns."""
         raise ValueError(
             f"This needs a formula (--formula): fit LDA(formula={' + '.join(map(str, names))!r}). "
             "Without one, prevalence gives the plain means of one column's groups."

@@ -103,7 +103,7 @@ def prevalence_by_group(
     """
     labels = _labels(model, topics, MAX_PANELS)
     rows = model.prevalence([along] if group is None else [along, group], level)
-    return _panels(rows, labels, n_columns, f"prevalence, with {100 * level:g}% interval")
+    return _panels(rows, labels, n_columns, f"prevalence\n({100 * level:g}% interval)")
 
 
 def contrast_along(
@@ -142,7 +142,7 @@ def contrast_along(
     """
     labels = _labels(model, topics, MAX_PANELS)
     rows = model.contrast(column, a, b, level, by=along)
-    figure = _panels(rows, labels, n_columns, f"difference, with {100 * level:g}% interval")
+    figure = _panels(rows, labels, n_columns, f"difference\n({100 * level:g}% interval)")
     for ax in figure.axes:
         ax.axhline(0, color=INK, linewidth=0.6)
         ax.autoscale(axis="y")
@@ -168,7 +168,7 @@ def _panels(rows: pd.DataFrame, labels: dict[int, str], n_columns: int, caption:
         legend = figure.legend(lines, names, loc="outside upper center", ncols=4, title=group[0])
         plt.setp([*legend.get_texts(), legend.get_title()], parse_math=False)
     figure.supxlabel(along, fontsize="medium", parse_math=False)
-    figure.supylabel(caption, fontsize="medium")
+    figure.supylabel(caption, fontsize="medium", multialignment="center")
     return with_glyphs(figure)
 
 

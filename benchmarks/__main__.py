@@ -11,6 +11,7 @@ SUITES = (
     *LDA_SUITES,
     "stop_lists",
     "preparing",
+    "covariates",
     "supervised",
     "labeled",
     "seeded",

@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
@@ -26,6 +27,12 @@ def data_file(name: str) -> Path:
 def load(name: str) -> Corpus:
     """Read a corpus, with its terms named by number so that every peer reads the same words."""
     return Corpus.from_counts(read_corpus(data_file(FILES[name]), format="ldac").to_counts())
+
+
+def political_blogs() -> Corpus:
+    """Read the posts, with each one's `rating`, `day` and `blog` as metadata."""
+    counts = read_corpus(data_file("poliblog/docs.ldac"), format="ldac").to_counts()
+    return Corpus.from_counts(counts, metadata=pd.read_csv(data_file("poliblog/posts.csv")))
 
 
 def sentences() -> Corpus:
@@ -58,11 +65,13 @@ def simulated(
 def split(corpus: Corpus, test_share: float = 0.1) -> tuple[Corpus, Corpus]:
     """Hold out documents at random, and keep only the terms that the rest contain."""
     order = np.random.default_rng(0).permutation(corpus.n_docs)
-    test, train = (
-        corpus[rows].to_counts() for rows in np.split(order, [int(test_share * order.size)])
+    test, train = (corpus[rows] for rows in np.split(order, [int(test_share * order.size)]))
+    seen = train.to_counts().sum(axis=0) > 0
+    train, test = (
+        Corpus.from_counts(part.to_counts()[:, seen], metadata=part.metadata)
+        for part in (train, test)
     )
-    seen = train.sum(axis=0) > 0
-    return Corpus.from_counts(train[:, seen]), Corpus.from_counts(test[:, seen])
+    return train, test
 
 
 def token_stream(corpus: Corpus) -> Iterator[list[str]]:

@@ -1,6 +1,7 @@
 """Time and peak memory on large corpora, beside tomotopy, each in a new process, on Linux."""
 
 import ctypes
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -40,23 +41,28 @@ def peak_bytes() -> int:
     return 1024 * int(status[status.index("VmHWM:") + 1])
 
 
+def cost(work: Callable[[], object]) -> tuple[float, int]:
+    """Give the processor seconds of some work, and the most bytes by which the process grew."""
+    ctypes.CDLL(None).malloc_trim(0)  # or memory that has been freed would hide some growth
+    Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
+    before, start = psutil.Process().memory_info().rss, process_time()
+    work()
+    return process_time() - start, peak_bytes() - before
+
+
 def measure(program: str, source: Any, n_topics: int, burn_in: int) -> tuple[float, float]:
     """Give processor seconds, and the megabytes by which the process grew, plus a Corpus."""
     corpus = corpora.load(source) if isinstance(source, str) else corpora.simulated(*source)[0]
     fit = fit_tmlib if program == "tmlib" else fit_tomotopy
     fit(Corpus(corpus.words[:9], np.array([0, 9]), corpus.n_terms), n_topics, 1, 0)  # compile
-    ctypes.CDLL(None).malloc_trim(0)  # or memory that has been freed would hide some growth
-    Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
-    before, start = psutil.Process().memory_info().rss, process_time()
-    fit(corpus, n_topics, N_SWEEPS, burn_in)
-    seconds, peak = process_time() - start, peak_bytes()
+    seconds, grown = cost(lambda: fit(corpus, n_topics, N_SWEEPS, burn_in))
     kept = corpus.words.nbytes + corpus.offsets.nbytes if program == "tmlib" else 0
-    return seconds, (peak - before + kept) / 1e6
+    return seconds, (grown + kept) / 1e6
 
 
-def in_new_process(*arguments: Any) -> tuple[float, float]:
+def in_new_process[T](function: Callable[..., T], *arguments: Any) -> T:
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(measure, *arguments).result()
+        return pool.submit(function, *arguments).result()
 
 
 def settled_sweep(corpus: Corpus, z: Any, n_blocks: Any) -> tuple[float, int]:
@@ -90,14 +96,14 @@ def run() -> list[pd.DataFrame]:
     rows = []
     for source, n_topics, with_peer in WORK:
         row = {"corpus": name_of(source), "K": n_topics}
-        seconds, megabytes = in_new_process("tmlib", source, n_topics, N_SWEEPS // 2)
+        seconds, megabytes = in_new_process(measure, "tmlib", source, n_topics, N_SWEEPS // 2)
         row |= {"tmlib, s": f"{seconds:.1f}", "tmlib, MB": f"{megabytes:,.0f}"}
         if with_peer:  # tomotopy keeps no averages
-            megabytes = in_new_process("tmlib", source, n_topics, N_SWEEPS)[1]
+            megabytes = in_new_process(measure, "tmlib", source, n_topics, N_SWEEPS)[1]
             row["with no averages, MB"] = f"{megabytes:,.0f}"
             row["tomotopy, s"] = row["tomotopy, MB"] = "missing"
         if with_peer and peers.adapter("tomotopy"):
-            seconds, megabytes = in_new_process("tomotopy", source, n_topics, N_SWEEPS)
+            seconds, megabytes = in_new_process(measure, "tomotopy", source, n_topics, N_SWEEPS)
             row |= {"tomotopy, s": f"{seconds:.1f}", "tomotopy, MB": f"{megabytes:,.0f}"}
         rows.append(row)
     return [pd.DataFrame(rows).fillna(""), growth()]

@@ -9,6 +9,7 @@ import sys
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import pandas as pd
 from numpy.typing import NDArray
 
 from tmlib import Corpus
@@ -34,6 +35,15 @@ class Fit:
     seconds: float
     topic_word: NDArray[Any]
     alpha: NDArray[Any]
+
+
+class Study(NamedTuple):
+    """A fit with covariates, and the effect of one of them. Times are processor seconds."""
+
+    fitting: float
+    effects: float
+    topic_word: NDArray[Any]
+    contrast: pd.DataFrame  # a row for each topic: the estimate, and its 90% interval
 
 
 class Point(NamedTuple):

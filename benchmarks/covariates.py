@@ -4,8 +4,9 @@ All fit 20 topics to nine tenths of the political blogs, given each post's ratin
 day. Only their topics are scored, by one rule, on the other tenth.
 """
 
+from functools import cache
 from time import process_time
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,10 +20,20 @@ N_TOPICS, SEED = 20, 1
 FORMULA = "rating + bs(day, df=10)"  # the spline of stm's s(day)
 RATINGS = "rating", "Conservative", "Liberal"
 SCORING_ALPHAS = 0.05, 0.1, 0.2, 0.4, 0.8
-TOMOTOPY_SWEEPS, STRIDE, SLACK = 500, 50, 1.01
-OUR_SWEEPS = 25, 35, 50, 70, 100, 140, 200, 280, 400
+TOMOTOPY_SWEEPS, STRIDE, SLACK = 500, 25, 1.01
+TOMOTOPY_PRIORS = 0.15, 0.13  # about what tmlib learns
+OUR_SWEEPS = 35, 50, 70, 100, 140, 200, 280, 400
 NEAR = 0.5  # matched topics are alike if their total variation is under this
 N_DOCS, N_COLUMNS = (500_000, 1_000_000), 50
+
+
+class Score(NamedTuple):
+    sweeps: int
+    seconds: float
+    perplexity: float
+
+    def __str__(self) -> str:
+        return f"{self.perplexity:,.0f} in {self.seconds:.1f} s ({self.sweeps} sweeps)"
 
 
 def make(**settings: Any) -> LDA:
@@ -92,26 +103,27 @@ def agreement(ours: Study, theirs: Study) -> pd.DataFrame:
 
 
 def against_tomotopy(train: Corpus, test: Corpus) -> pd.DataFrame:
-    """Time tomotopy to near its best score, and ever longer fits until one is as good."""
+    """Take two of tomotopy's scores, and for each find the shortest fit that is as good."""
     if (tomotopy := adapter("tomotopy")) is None:
         return pd.DataFrame({"program": ["tomotopy (missing)"]})
-    job = Job(N_TOPICS, n_iter=TOMOTOPY_SWEEPS, seed=SEED)
-    curve = [
-        ("tomotopy", sweeps, seconds, perplexity(test, topic_word))
-        for sweeps, seconds, topic_word in tomotopy.with_covariates(
-            train, train.metadata, job, STRIDE
-        )
-    ]
-    best = min(curve, key=lambda point: point[-1])
-    near_best = next(point for point in curve if point[-1] <= SLACK * best[-1])
-    for n_iter in OUR_SWEEPS:
+    job = Job(N_TOPICS, TOMOTOPY_PRIORS, TOMOTOPY_SWEEPS, seed=SEED)
+    states = tomotopy.with_covariates(train, train.metadata, job, STRIDE)
+    curve = [Score(sweeps, seconds, perplexity(test, topics)) for sweeps, seconds, topics in states]
+    best = min(curve, key=lambda score: score.perplexity)
+    near_best = next(score for score in curve if score.perplexity <= SLACK * best.perplexity)
+
+    @cache
+    def our_score(n_iter: int) -> Score:
         fit = study(train, n_iter=n_iter)
-        ours = "tmlib", n_iter, fit.fitting, perplexity(test, fit.topic_word)
-        if ours[-1] <= near_best[-1]:
-            break
-    table = pd.DataFrame([ours, near_best, best], columns=["program", "sweeps", "s", "perplexity"])
-    table["times tmlib's"] = table["s"] / table.loc[0, "s"]
-    return table.round({"s": 2, "perplexity": 0, "times tmlib's": 1})
+        return Score(n_iter, fit.fitting, perplexity(test, fit.topic_word))
+
+    rows = []
+    for target, theirs in ("near its best", near_best), ("its best", best):
+        enough = (s for s in map(our_score, OUR_SWEEPS) if s.perplexity <= theirs.perplexity)
+        ours = next(enough, None)
+        lead = round(theirs.seconds / ours.seconds, 1) if ours else ""
+        rows.append((target, str(theirs), str(ours or "not reached"), lead))
+    return pd.DataFrame(rows, columns=["target", "tomotopy", "tmlib", "lead"])
 
 
 def sweep_costs(train: Corpus, n_sweeps: int = 40, n_rounds: int = 3) -> pd.DataFrame:
@@ -137,10 +149,10 @@ def sweep_costs(train: Corpus, n_sweeps: int = 40, n_rounds: int = 3) -> pd.Data
 
 
 def large_fit(n_docs: int, n_columns: int) -> tuple[float, int]:
-    """Give the seconds and the growth in bytes of a few sweeps over documents of ten tokens."""
+    """Give the seconds and the growth in bytes of two sweeps over documents of ten tokens."""
     corpus = corpora.simulated(n_docs, 10, 10_000, N_TOPICS)[0]
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(n_docs, n_columns))).add_prefix("x")
-    model = make(n_iter=4, formula=" + ".join(table) or None)
+    model = make(n_iter=2, formula=" + ".join(table) or None)
     model.fit(corpus[:1000], covariates=table[:1000] if n_columns else None)  # compile
     return scale.cost(lambda: model.fit(corpus, covariates=table if n_columns else None))
 
@@ -156,5 +168,5 @@ def memory() -> pd.DataFrame:
 
 def run() -> list[pd.DataFrame]:
     train, test = corpora.split(corpora.political_blogs())
-    study(train, n_iter=4)  # compile, or fetch the compiled code
+    study(train[:200])  # compile, or fetch the compiled code
     return [*against_stm(train, test), against_tomotopy(train, test), sweep_costs(train), memory()]

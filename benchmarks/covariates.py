@@ -128,7 +128,9 @@ def against_tomotopy(train: Corpus, test: Corpus) -> pd.DataFrame:
 
 def sweep_costs(train: Corpus, n_sweeps: int = 40, n_rounds: int = 3) -> pd.DataFrame:
     """Time sweeps after burn-in. The models take turns, and each keeps its best round."""
-    posts = train.metadata.assign(month=lambda t: t["blog"] + (t["day"] // 30).astype(str))
+    posts = pd.DataFrame(train.metadata).assign(
+        month=lambda t: t["blog"] + (t["day"] // 30).astype(str)
+    )
     models = {
         "plain LDA": make(n_iter=100).fit(train),
         "with the formula": make(n_iter=100, formula=FORMULA).fit(train),

@@ -1,6 +1,6 @@
 """Compare chains: match their topics, and say whether they agree."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -168,6 +168,9 @@ class Comparison:
     same_priors : bool
         False if each chain learned its own priors. Their log joints then differ in level even
         within one mode, which inflates `rhat` and deflates `ess`, so the verdict ignores levels.
+    coefficients : DataFrame or None
+        For a model with a formula or clusters, `summarise` of all the chains' draws, with the
+        topics matched. The chains agree only if these do.
     """
 
     draws: Floats
@@ -175,6 +178,7 @@ class Comparison:
     similarity: Floats
     noise: Floats
     same_priors: bool
+    coefficients: pd.DataFrame | None = field(default=None, kw_only=True)
 
     @property
     def stability(self) -> Floats:
@@ -216,6 +220,12 @@ class Comparison:
             )
             if not self.same_priors:
                 lines.append("Each chain has its own priors, so only the second pair counts.")
+            if (table := self.coefficients) is not None:
+                lines.append(
+                    f"Coefficients: R-hat at most {table['rhat'].max():.2f}, median "
+                    f"{table['rhat'].median():.2f}; ESS at least {table['ess'].min():.0f}, median "
+                    f"{table['ess'].median():.0f}."
+                )
         lines.append(
             f"Topic stability: median {np.median(self.stability):.2f}, "
             f"lowest {self.stability.min():.2f}."
@@ -262,6 +272,13 @@ class Comparison:
                 "Too few draws to say: Monte Carlo error is too large to tell the chains apart\n"
                 "or to call them alike. Raise n_iter."
             )
+        if (table := self.coefficients) is not None:
+            is_sound = (table["rhat"] <= MAX_RHAT) & (table["ess"] >= MIN_ESS * n_chains)
+            if not is_sound.all():
+                return "not settled", (
+                    f"The chains have found the same topics, but {(~is_sound).sum()} of "
+                    f"{len(table)} coefficients have not settled.\nRaise n_iter."
+                )
         return "agree", "The chains agree: each has settled, and all have found the same topics."
 
 

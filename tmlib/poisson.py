@@ -20,8 +20,10 @@ from scipy.sparse import csr_array
 from tmlib.dirichlet import Floats
 from tmlib.kernels.covariates import information
 
-N_LEAPS = 3
-SHORTEST_LEAP, LONGEST_LEAP = 0.3, 0.9  # in standard deviations
+# A path tends to end on the far side of the mode. The counts were drawn given the old parameters,
+# and would otherwise hold the new ones near them.
+N_LEAPS = 4
+SHORTEST_LEAP, LONGEST_LEAP = 0.5, 0.85  # in standard deviations
 
 
 class Clusters:

@@ -68,7 +68,7 @@ class LDA(Seeded, CovariateModel):
     formula : str, optional
         The covariates on which the topics' prevalence depends, such as "party * cr(year, df=6)".
         Document d then has the prior alpha_dk = exp(x_d . lambda_k), and the coefficients lambda
-        are sampled with the topics. `alpha` is only the centre of the intercepts' prior. The
+        are sampled with the topics. `alpha` is only their start, and the centre of their prior. The
         manual's page "Covariates" lists what a formula may hold, and gives the priors.
     clustered_by : str, optional
         A column of the covariates whose values group documents that are not independent, such as

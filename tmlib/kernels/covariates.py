@@ -16,14 +16,20 @@ Floats = NDArray[np.float64]
 def count_tables(
     n_dk: NDArray[Any], row_of: NDArray[np.intp], alpha: Floats, counter: np.uint64, tables: Floats
 ) -> None:
-    """Seat n_dk customers in a Chinese restaurant, and add its tables to the document's row."""
+    """Seat n_dk customers in a Chinese restaurant, and add its tables to the document's row.
+
+    A customer joins those seated with chance seated / (alpha + seated). One uniform serves a whole
+    run of them: a new table opens when the product of their chances falls below it.
+    """
     for d in range(len(n_dk)):
         row = row_of[d]
         for k in range(n_dk.shape[1]):
             a, n = alpha[row, k], np.int64(n_dk[d, k])
-            opened = min(n, 1)
+            opened, chance, bar = min(n, 1), 1.0, uniform(counter)
             for seated in range(1, n):
-                opened += uniform(counter + np.uint64(seated)) * (a + seated) < a
+                chance *= seated / (a + seated)
+                if chance < bar:
+                    opened, chance, bar = opened + 1, 1.0, uniform(counter + np.uint64(seated))
             counter += np.uint64(n)
             tables[row, k] += opened
 

@@ -2,8 +2,8 @@
 
     log alpha_dk = x_d . lambda_k + the effects u_ck of document d's clusters
 
-Draw q_d ~ Beta(alpha_d0, N_d), and the number of tables t_dk that n_dk customers fill in a Chinese
-restaurant. Given those, the likelihood is that of a Poisson regression of t_dk with the exposure
+Draw q_d ~ Beta(alpha_d0, N_d), and the number of tables m_dk that n_dk customers fill in a Chinese
+restaurant. Given those, the likelihood is that of a Poisson regression of m_dk with the exposure
 -log q_d, which `tmlib.poisson` samples. `tmlib.reference.dmr` derives it.
 """
 
@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from tmlib import checks, priors
+from tmlib import checks
 from tmlib.dirichlet import Floats, Integers
 from tmlib.kernels import covariates
 from tmlib.models.doc_priors import DocumentPrior
@@ -34,8 +34,8 @@ EFFECT_NUMBERS, EFFECT_TABLES, MOST_EFFECT_DRAWS = 2**24, 8, 256
 class CovariatePrior(DocumentPrior):
     """Documents with the same covariates and clusters share a row, of which there are G.
 
-    `alpha` is the centre of the intercepts' prior. During the warm-up the chain is that of plain
-    LDA, so that topics form before covariates or clusters can claim them.
+    `alpha` is the centre of the intercepts' prior. It is every document's alpha for the first
+    `n_waiting` sweeps, so that topics form before covariates or clusters can claim them.
     """
 
     rows: Floats  # G x P: the design times `standardiser`, the first column all ones
@@ -43,6 +43,7 @@ class CovariatePrior(DocumentPrior):
     row_of: NDArray[np.intp]  # D
     cluster_of: NDArray[np.intp]  # G x L
     every: int = 1  # sweeps between draws
+    n_waiting: int = 0
     prior_sd: float = PRIOR_SD
     n_sweeps: int = 0
     coef: Any = None  # P x K, for the columns of `rows`
@@ -72,6 +73,16 @@ class CovariatePrior(DocumentPrior):
             raise ValueError("The coefficients do not fit the covariates.")
         self._refresh()
 
+    def n_bytes(self, n_draws: int) -> int:
+        """Allow for the sums, the kept draws and the working tables of a step."""
+        n_rows, n_columns = self.rows.shape
+        n_clusters = int(self.cluster_of.max(initial=0))
+        draws = 2 * n_draws * n_columns + min(
+            n_draws * n_clusters, EFFECT_TABLES * self.row_of.size
+        )
+        numbers = 3 * self.row_of.size + 6 * (n_rows + n_clusters) + 3 * n_columns**2 + draws
+        return 8 * numbers * self.alpha.size
+
     def by_document(self) -> Floats:
         """Give each document its row's alpha."""
         return self.row_alpha.take(self.row_of, axis=0)
@@ -95,19 +106,10 @@ class CovariatePrior(DocumentPrior):
             log_p -= (np.sum((values / sd) ** 2) + values.size * np.log(2 * np.pi * sd**2)) / 2
         return float(log_p + self.cluster_sd.size * np.log(2))
 
-    def learn(self, sampler: GridSampler) -> None:
-        """In the warm-up, learn the intercepts as plain LDA learns alpha."""
-        if sampler.warming_up:
-            counts, alpha = sampler.tally_docs(), self.row_alpha[0]
-            self.coef[0] = np.log(
-                priors.climb(counts, sampler.lengths, alpha, 1, priors.LEARN_STEPS)
-            )
-            self._refresh()
-
     def draw(self, sampler: GridSampler) -> bool:
         """Draw the tables and exposures, and given them move every parameter."""
         self.n_sweeps += 1
-        if sampler.warming_up or self.n_sweeps % self.every:
+        if self.n_sweeps <= self.n_waiting or self.n_sweeps % self.every:
             return False
         self.move(self._counts(sampler), sampler.rng)
         return True
@@ -139,7 +141,7 @@ class CovariatePrior(DocumentPrior):
     def spacing(self, n_states: int) -> int:
         """Give the least power of two by which to thin so many states' effects."""
         room = max(EFFECT_NUMBERS, EFFECT_TABLES * self.row_of.size * self.alpha.size)
-        most = min(MOST_EFFECT_DRAWS, 2 * room // max(self.effects.size, 1))
+        most = min(MOST_EFFECT_DRAWS, room // max(self.effects.size, 1) // 2 * 2)
         return 1 << (max(n_states - 1, 0) // most).bit_length()
 
     def sum_shapes(self, n_docs: int) -> dict[str, tuple[int, ...]]:

@@ -1,5 +1,6 @@
 """What LDA gains with a formula or clusters: the prior, its draws, and new documents' alpha."""
 
+import warnings
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
@@ -9,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from tmlib import diagnostics
+from tmlib import checks, diagnostics
 from tmlib.corpus import Corpus
 from tmlib.design import Design, complete_columns, labels, standardiser
 from tmlib.dirichlet import Floats, Integers
@@ -23,7 +24,11 @@ from tmlib.models.grid_model import GridModel
 from tmlib.models.turns import turns
 
 SOURCE = "source_row"  # the column in which `prepare` notes each passage's text
-TOKENS_PER_SWEEP, RAREST_DRAW = 32, 4  # longer documents wait more sweeps between two draws
+FIRST_ALPHA = 0.1  # at most; under a larger one, short documents are slow to form topics
+WAITING, MOST_WAITING = 0.4, 100  # the share of burn-in, and the sweeps, before the first draw
+# In a large corpus of long documents the topics move more slowly than the coefficients, which are
+# then drawn after every second sweep.
+LARGE_CORPUS, LONG_DOCUMENT = 2**19, 64  # tokens
 NO_FORMULA = "This model was fitted with no formula and no clustered_by."
 PRIVATE = ("covariates_", "cluster_names_")  # a small file leaves these out
 
@@ -78,7 +83,8 @@ class CovariateModel(GridModel):
         """Give the prior on the proportions of documents with these covariates.
 
         It uses the posterior means of the coefficients and of the clusters' effects. The effect is
-        0 for a new or missing cluster, if the table lacks the column, and in a model saved small.
+        0 for a new or missing cluster, or if the table lacks the column. A model that was saved
+        small knows no cluster, and warns if it is given that column.
 
         Parameters
         ----------
@@ -96,6 +102,12 @@ class CovariateModel(GridModel):
         with turns(self).looking():
             log_alpha = self.design_.matrix(table) @ self.coef_.T
             names = vars(self).get("cluster_names_")
+            if names is None and self.clustered_by in table:
+                warnings.warn(
+                    "This model was saved small, without its clusters, so it takes every "
+                    f"{self.clustered_by!r} for a new one. Leave that column out.",
+                    stacklevel=2,
+                )
             if names and self.clustered_by_[-1] in table:
                 effects = self.cluster_effects_[-len(names) :]
                 known = table[self.clustered_by_[-1]].notna().to_numpy()
@@ -133,6 +145,8 @@ class CovariateModel(GridModel):
             return np.concatenate([self.coef_samples_, self.cluster_sd_samples_.mT], axis=2)
 
     def _parameter_names(self) -> list[str]:
+        if self.design_ is None:
+            return []
         return self.design_.columns + [f"sd({name})" for name in self.clustered_by_]
 
     @property
@@ -153,12 +167,13 @@ class CovariateModel(GridModel):
         if self.formula is not None or self.clustered_by is not None:
             fitted, fields = self._read_covariates(corpus, covariates)
             prior = self._doc_prior(n_topics, CovariatePrior, **fields)
-            prior.is_learned = True
+            if prior.is_learned:  # alpha is "auto"
+                prior.alpha, prior.is_learned = np.minimum(prior.alpha, FIRST_ALPHA), False
         elif covariates is None:
             prior = self._doc_prior(n_topics)
         else:
             raise ValueError("covariates would go unused: give a formula or clustered_by.")
-        self._start(corpus, prior, warm_up=bool(fitted), **options)
+        self._start(corpus, prior, **options)
         for name in ("design_", "coef_", "clustered_by_", *PRIVATE):
             self.__dict__.pop(name, None)
         self.__dict__.update(fitted)
@@ -184,10 +199,16 @@ class CovariateModel(GridModel):
             cluster_of[:, number] = codes[first] + cluster_of.max(initial=0) + (number > 0)
         X = design.matrix(table.iloc[first])
         change = standardiser(X)
-        every = int(np.clip(corpus.n_tokens / corpus.n_docs / TOKENS_PER_SWEEP, 1, RAREST_DRAW))
+        every = 1 + (corpus.n_tokens >= max(LARGE_CORPUS, LONG_DOCUMENT * corpus.n_docs))
+        n_waiting = min(int(WAITING * checks.burn_in(self.burn_in, self.n_iter)), MOST_WAITING)
         fitted = {"design_": design, "clustered_by_": list(groupings)}
         fitted |= {"covariates_": table, "cluster_names_": names}
-        fields = {"rows": X @ change, "standardiser": change, "every": every}
+        fields = {
+            "rows": X @ change,
+            "standardiser": change,
+            "every": int(every),
+            "n_waiting": n_waiting,
+        }
         return fitted, fields | {"row_of": row_of, "cluster_of": cluster_of}
 
     def _groupings(

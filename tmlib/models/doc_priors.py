@@ -37,6 +37,10 @@ class DocumentPrior(Factor):
         """Give the tokens their first topics: those given, or else uniform draws."""
         grid.assign(given, self.alpha.size, rng)
 
+    def n_bytes(self, n_draws: int) -> int:
+        """Say how much memory it needs, besides LDA's tables."""
+        return 0
+
     def by_document(self) -> Floats | None:
         """Give the kernel a D x K table of alpha, or None if all documents share `alpha`."""
         return None

@@ -92,6 +92,7 @@ class GridModel(Sampled, Topics):
         kind, n_docs = self._sampler_class(n_topics), corpus.n_docs * (cluster is None)
         n_draws = max(self.n_iter - schedule.burn_in, 0)
         others = 0 if response is None else response.n_bytes(n_docs, n_topics, n_draws)
+        others += doc_prior.n_bytes(n_draws)
         checks.tables_fit(n_docs, corpus.n_terms, n_topics, doc_bytes=kind.doc_bytes, others=others)
         term_prior = term_prior or self._term_prior(corpus, n_topics)
         n_blocks = choose_n_blocks(corpus) if checks.is_auto(self.n_blocks) else self.n_blocks
@@ -116,6 +117,10 @@ class GridModel(Sampled, Topics):
         if (names := term_prior.names()) is not None:
             self.topic_names_ = names
         self._scalar_beta, self.n_blocks_ = np.ndim(self.beta) == 0, n_blocks
+
+    def _parameter_names(self) -> list[str]:
+        """Name each topic's sampled parameters, if `_parameter_draws` has any for `fit_chains`."""
+        return []
 
     def _publish(self) -> None:
         self.alpha_ = self._sampler.doc_prior.for_new_documents()

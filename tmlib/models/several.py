@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -176,6 +176,11 @@ def fit_chains(
             for each in models
         ),
     )
+    if first._parameter_names():
+        pairs = zip(models, comparison.orders, strict=True)
+        draws = [each._parameter_draws()[:, order] for each, order in pairs]
+        table = diagnostics.summarise(draws, first._parameter_names())
+        comparison = replace(comparison, coefficients=table)
     return Chains(**vars(comparison), models=list(models))
 
 

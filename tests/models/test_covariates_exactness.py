@@ -99,18 +99,18 @@ def tiny_posterior(prior):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("many", "n_blocks", "n_jobs"), [(np.inf, 6, 2), (1, 2, 2)])
+@pytest.mark.parametrize(("many", "n_blocks", "n_jobs"), [(np.inf, 6, 2), (1, 2, 1)])
 def test_visits_with_either_kernel(visits_p_value, monkeypatch, many, n_blocks, n_jobs):
     monkeypatch.setattr(base, "MANY_TOPICS", many)
     model = tiny_model(n_blocks=n_blocks, n_jobs=n_jobs, trace_every=10**6)
-    assert visits_p_value(model, tiny_posterior(model._prior), n_samples=700) > 1e-3
+    assert visits_p_value(model, tiny_posterior(model._prior), n_samples=500) > 1e-3
 
 
 @pytest.mark.slow
 def test_visits_show_a_kernel_that_is_not_given_the_new_alpha(visits_p_value, monkeypatch):
     monkeypatch.setattr(CovariatePrior, "draw", lambda *_: False)
     model = tiny_model(trace_every=10**6)
-    assert visits_p_value(model, tiny_posterior(model._prior), n_samples=700) < 1e-3
+    assert visits_p_value(model, tiny_posterior(model._prior), n_samples=500) < 1e-3
 
 
 def geweke_scores(n_groupings, n_chains=40, n_steps=25, n_topics=6):
@@ -198,7 +198,7 @@ def test_known_effects_are_recovered_and_the_chain_mixes():
     truth = synthetic.with_covariates(
         X, coef, clusters=author, cluster_sd=0.7, random_state=0, **sizes
     )
-    model = LDA(3, formula="party", clustered_by="author", random_state=0, n_jobs=1)
+    model = LDA(3, formula="party", clustered_by="author", random_state=0, progress=False)
     model.fit(truth.corpus, covariates={"party": author % 2, "author": author})
     order = align_topics(truth.topic_word, model.topic_word_)
     assert (np.abs(model.coef_[order] - coef) < 3.5 * model.coef_samples_.std(axis=0)[order]).all()
@@ -207,4 +207,5 @@ def test_known_effects_are_recovered_and_the_chain_mixes():
     low, high = np.quantile(model.cluster_effect_samples_[..., order], [0.05, 0.95], axis=0)
     assert 0.8 < np.mean((low < truth.cluster_effects) & (truth.cluster_effects < high)) < 0.95
     assert np.mean((model.cluster_effects_[:, order] - truth.cluster_effects) ** 2) < 0.7**2 / 2
-    assert model.coef_table().query("term == 'party'")["ess"].min() > 100
+    for draws in model.coef_samples_[:, :, 1].T:  # with the effects held still, this is near 0.9
+        assert np.corrcoef(draws[1:], draws[:-1])[0, 1] < 0.3

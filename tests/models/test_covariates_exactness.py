@@ -207,5 +207,5 @@ def test_known_effects_are_recovered_and_the_chain_mixes():
     low, high = np.quantile(model.cluster_effect_samples_[..., order], [0.05, 0.95], axis=0)
     assert 0.8 < np.mean((low < truth.cluster_effects) & (truth.cluster_effects < high)) < 0.95
     assert np.mean((model.cluster_effects_[:, order] - truth.cluster_effects) ** 2) < 0.7**2 / 2
-    for draws in model.coef_samples_[:, :, 1].T:  # with the effects held still, this is near 0.9
+    for draws in model.coef_samples_[:, :, 1].T:
         assert np.corrcoef(draws[1:], draws[:-1])[0, 1] < 0.3

@@ -24,7 +24,7 @@ def count_tables(
     for d in range(len(n_dk)):
         row = row_of[d]
         for k in range(n_dk.shape[1]):
-            a, n = alpha[row, k], np.int64(n_dk[d, k])
+            a, n = alpha[row, k], int(n_dk[d, k])
             opened, chance, bar = min(n, 1), 1.0, uniform(counter)
             for seated in range(1, n):
                 chance *= seated / (a + seated)

@@ -147,7 +147,7 @@ def log_joint(
     float
     """
     of_tokens = prior_tables.log_joint(z, docs, words, doc_alpha(parameters, X, Z), beta)
-    return of_tokens + log_prior(parameters, mean, scale).sum()
+    return of_tokens + float(log_prior(parameters, mean, scale).sum())
 
 
 def stirling(n: int) -> Floats:
@@ -192,7 +192,7 @@ def log_augmented(n_dk: Ints, m_dk: Ints, q: Floats, alpha: Floats) -> float:
     """
     lengths = n_dk.sum(axis=1)
     of_q = (alpha.sum(axis=1) - 1) * np.log(q) + (lengths - 1) * np.log1p(-q) - gammaln(lengths)
-    ways = [stirling(n)[m] for n, m in zip(n_dk.flat, m_dk.flat, strict=True)]
+    ways = [stirling(int(n))[m] for n, m in zip(n_dk.flat, m_dk.flat, strict=True)]
     return float(of_q.sum() + np.log(ways).sum() + (m_dk * np.log(alpha)).sum())
 
 

@@ -235,12 +235,15 @@ def test_passages_take_their_texts_covariates_and_a_resumed_fit_goes_on(run):
     assert "passages" in run("evaluate m.npz new.csv").out
 
 
-def test_the_verdict_sees_a_coefficient_that_drifts(fitted, monkeypatch):
+def test_the_verdict_sees_a_coefficient_that_drifts(run, fitted, monkeypatch):
     draws = np.random.default_rng(0).normal(size=(250, 2, 5))
     monkeypatch.setattr(tmlib.LDA, "_parameter_draws", lambda _: draws)
     assert "All 10 coefficients have settled" in summary.convergence(fitted.model)
     draws[:, 0, 1] += np.linspace(0, 10, len(draws))
-    assert "have not settled: 1 of 10" in summary.convergence(fitted.model)
+    assert "Of 10 coefficients, 1 did not settle" in run(f"effects {fitted.path}").err
+    soup = page(run, fitted.path)
+    assert "1 did not settle" in soup.find(id="effects").b.text
+    assert "did not settle" in (method := soup.find(id="paragraph").text) and "longer" not in method
 
 
 def page(run, arguments):
@@ -260,7 +263,9 @@ def test_the_report_shows_the_effects_and_the_method(run, fitted):
     ]
     line = soup.select(".curves polyline")[fitted.sea]["points"].split()
     assert float(line[0].split(",")[1]) > float(line[-1].split(",")[1])  # the y axis points down
-    assert "party Blue favours navy" in soup.find(id=f"topic-{fitted.sea}").text
+    blue = soup.select(f"#topic-{fitted.sea} .voices li")[0]
+    assert blue.text.startswith("party Blue favours navy")
+    assert [word.text for word in blue.select(".clear")] == ["navy"]
     method = soup.find(id="paragraph").text
     for part in "party + year", "seed 0", "version 0.", "function words", "20 clusters", "ESS":
         assert part in method
@@ -285,6 +290,7 @@ def test_an_interaction_gives_each_group_a_curve_and_no_curve_ends_at_a_rare_val
     soup = page(run, "m.npz")
     assert [label.text for label in soup.select(".key span")] == ["Blue", "Red"]
     assert len(soup.select(".curves polyline")) == 4 and "1973" not in soup.text
+    assert "the range of pay that both span" in soup.text
 
 
 def test_a_plain_model_has_no_effects(run):
@@ -337,3 +343,14 @@ def test_seed_words_combine_with_a_formula_and_the_method_says_so(run):
     first = csv(run("effects m.npz")).iloc[0]
     assert first["name"] == "sea" and first["estimate"] < -0.2
     assert "seed word's β" in page(run, "m.npz").find(id="paragraph").text
+
+
+def test_a_groups_rare_words_are_not_listed(run):
+    table = speeches()
+    table.loc[[0, 2, 4, 6], "text"] += " secret" * 8
+    table.to_csv("s.csv", index=False)
+    run(f"fit s.csv {QUICK} --formula party")
+    model = tmlib.load("m.npz")
+    assert any("secret" in set(model.words_by("party", k)["word"]) for k in range(2))
+    voices = " ".join(each.text for each in page(run, "m.npz").select(".voices"))
+    assert "navy" in voices and "secret" not in voices

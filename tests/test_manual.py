@@ -32,7 +32,13 @@ def test_your_own_corpus_runs(pytestconfig, tmp_path, monkeypatch, capsys):
     assert float(re.search(r"R squared +(\S+)", capsys.readouterr().out)[1]) > 0.7
     assert pd.read_csv("dates.csv")["year"].equals(pd.read_csv("new.csv")["year"])
     assert "government" not in names["tmlib"].load("model.npz").vocabulary_
-    assert {path.stem for path in tmp_path.glob("*.html")} == {"report", "dating", "parties"}
+    assert {path.stem for path in tmp_path.glob("*.html")} == {
+        "report",
+        "dating",
+        "parties",
+        "study",
+    }
+    assert pd.read_csv("parties.csv")["versus"].tolist() == ["Democratic"] * 20
 
 
 def test_the_manual_names_every_option_and_no_other(pytestconfig):

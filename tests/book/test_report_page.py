@@ -98,3 +98,19 @@ def test_all_the_numbers_fit_the_printed_page(tab):
     assert tab.evaluate(
         "[...document.querySelectorAll('.scroll')].every(box => box.scrollWidth <= box.clientWidth)"
     )
+
+
+@pytest.mark.parametrize("width", [1400, 360])
+def test_effects_keep_users_text_as_text_and_fit_the_window(browser, tmp_path, width):
+    tokens = [[MARKUP, "ship"] * 5, ["long" * 60, "ship"] * 5] * 20
+    table = pd.DataFrame({MARKUP: [MARKUP, ARABIC] * 20, "year": range(1900, 1940)})
+    settings = {"formula": f"`{MARKUP}` * year", "n_iter": 20, "random_state": 0}
+    model = tmlib.LDA(2, **settings).fit(tmlib.Corpus.from_tokens(tokens, metadata=table))
+    report.write(model, tmp_path / "report.html")
+    with browser.new_context(viewport={"width": width, "height": 800}, offline=True) as context:
+        tab = context.new_page()
+        tab.goto((tmp_path / "report.html").as_uri())
+        for place in ".forest h3", ".key", "#topics", "#paragraph":
+            assert MARKUP[:19] in tab.locator(place).text_content()
+        assert tab.locator("img").count() == 0
+        assert tab.evaluate("document.documentElement.scrollWidth") == width

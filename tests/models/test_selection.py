@@ -8,6 +8,7 @@ from tmlib import (
     HDP,
     LDA,
     SLDA,
+    Corpus,
     LabeledLDA,
     SLDAClassifier,
     VariationalLDA,
@@ -115,6 +116,13 @@ def test_the_standard_error_matches_repeated_sampling():
         list(map(selection._per_token, totals[:, None], lengths, strict=True))
     )
     assert errors.mean() == pytest.approx(means.std(), rel=0.06)
+
+
+def test_a_formula_reads_the_metadata_on_both_sides():
+    corpus = Corpus.from_counts(BARS, metadata=pd.DataFrame({"x": BARS[:, :4].sum(axis=1)}))
+    plain, told = (choose_n_topics(LDA(n_iter=20, formula=f), corpus, [2]) for f in (None, "x"))
+    assert told["perplexity"][0] == pytest.approx(plain["perplexity"][0], rel=0.2)
+    assert not told.equals(plain)
 
 
 def test_supervised_models():

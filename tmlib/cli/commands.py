@@ -373,6 +373,8 @@ def effects(
     found = answers.answer(model, answers.questions(model, by or [], contrast, between), level)
     write_csv(table := answers.table(model, found, chosen), out)
     note(answers.account(model, list(found), level))
+    if summary.variables(model) and not (verdict := summary.mixing(model))[0]:
+        note(f"Warning: {verdict[1]}")
     if out:
         note(f"Wrote {len(table):,} rows to {out}.")
     if figure:

@@ -43,7 +43,7 @@ def choose_n_topics(
     Parameters
     ----------
     model : LDA or another topic model
-        It gives every other setting, and is left as it is.
+        It gives every other setting, and is left as it is. A formula reads the corpus's metadata.
     X : Corpus or array-like of shape (D, V)
         All the documents, as for `LDA.fit`.
     candidates : list of int

@@ -37,13 +37,16 @@ def usual_pairs(model: Any, name: str) -> list[tuple[Any, Any]]:
 
 
 def partner(model: Any, name: str) -> str | None:
-    """Find a category whose groups the formula gives curves of different shapes."""
+    """Find a column of groups to which the formula gives curves of different shapes."""
+    return next((other for other in _interacting(model, name) if usual_pairs(model, other)), None)
+
+
+def _interacting(model: Any, name: str) -> list[str]:
+    factors, others = model.design_.factors, []
     for term in model.design_.terms:
-        used = [x for factor in term for x in formulas.variables(model.design_.factors[factor])]
-        for other in used if name in used else []:
-            if other != name and usual_pairs(model, other):
-                return other
-    return None
+        if name in (used := [x for factor in term for x in formulas.variables(factors[factor])]):
+            others += [other for other in used if other != name]
+    return list(dict.fromkeys(others))
 
 
 def section(model: Any, shown: Collection[str]) -> dict[str, Any]:
@@ -54,6 +57,7 @@ def section(model: Any, shown: Collection[str]) -> dict[str, Any]:
         return sizes.index[(sizes >= MIN_DOCS) | (name in shown)].tolist()
 
     page: dict[str, Any] = {"forests": [], "curves": [], "voices": [], "left_out": []}
+    page["is_settled"], page["verdict"] = summary.mixing(model)
     for name in summary.variables(model):
         pairs, values = usual_pairs(model, name), named(name)
         drawn = []
@@ -88,6 +92,7 @@ def _forest(model: Any, name: str, a: Any, b: Any) -> dict[str, Any]:
         "a": (_label(a), sizes.loc[[a]].item()),
         "b": (_label(b), sizes.loc[[b]].item()),
         "rows": rows.assign(is_clear=(rows["low"] > 0) | (rows["high"] < 0)),
+        "scales": [x for x in _interacting(model, name) if not summary.is_category(model, x)],
         "least": least,
         "scale": 100 / (most - least or 1),
     }
@@ -103,7 +108,7 @@ def _curves(model: Any, name: str, named: Callable[[str], list[Any]]) -> list[di
     places = column.groupby(codes).mean().clip(column.min(), column.max())[groups.index]
     at = {name: places.tolist()}
     if other := partner(model, name):
-        at[other] = named(other)[:MAX_CURVES]
+        at[other] = pd.Index(named(other)[:MAX_CURVES]).sort_values().tolist()
     rows = model.prevalence(list(at), at=at)
     along, labels = rows.iloc[:, 1], dict(zip(places, groups["label"], strict=True))
     rows["x"] = 100 * (along - places.min()) / (places.max() - places.min())
@@ -125,15 +130,14 @@ def _curves(model: Any, name: str, named: Callable[[str], list[Any]]) -> list[di
 
 
 def _voices(model: Any, name: str, values: list[Any]) -> dict[str, Any]:
-    """For each topic, list the words that each group surely uses more than all other documents."""
+    """For each topic, list the words that each group favours, and say which it surely does."""
     spread = np.bincount(model.corpus_.to_counts().indices, minlength=model.n_features_in_)
     common = set(np.array(model.vocabulary_, object)[spread >= MIN_DOCS])
     codes = pd.Index(values, object).get_indexer(model.covariates_[name].astype(object))
     topics = []
     for k in range(len(model.topic_word_)):
         rows = model.words_by(codes, k, n=5 * N_WORDS)
-        rows = rows[(rows["low"] > 0) & rows["word"].isin(common)]
-        topics.append(
-            [rows["word"][rows["group"] == g][:N_WORDS].tolist() for g in range(len(values))]
-        )
+        rows = rows[rows["word"].isin(common)].groupby("group").head(N_WORDS)
+        rows["is_clear"] = rows["low"] > 0
+        topics.append([rows[rows["group"] == g].to_dict("records") for g in range(len(values))])
     return {"name": name, "groups": list(map(_label, values)), "topics": topics}

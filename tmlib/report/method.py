@@ -1,5 +1,6 @@
 """A paragraph on how a model was fitted, for the methods section of a paper."""
 
+import re
 from importlib.metadata import version
 from typing import Any
 
@@ -156,9 +157,12 @@ def _estimates(model: Any) -> list[str]:
         sentences.append(
             "Prevalence and its contrasts come from a fractional multinomial logit (Papke and "
             "Wooldridge, 1996) of the fitted proportions on the same formula, averaged over the "
-            "other covariates as observed. Each 90% interval spans both a posterior interval and a "
-            f"sandwich interval that takes {summary.units(model)} as independent."
+            "other covariates as observed"
+            + ", or where groups interact with a number, over the range that they share"
+            * any(len(term) > 1 for term in model.design_.terms)
+            + ". Each 90% interval spans both a posterior interval and a sandwich interval that "
+            f"takes {summary.units(model)} as independent."
         )
     if model.is_sampled:
         sentences.append("Convergence was judged by split R-hat (Vehtari et al., 2021).")
-    return [*sentences, summary.convergence(model)]
+    return [*sentences, re.sub(r": a longer fit[^.]*", "", summary.convergence(model))]

@@ -135,27 +135,26 @@ def coherence(model: Any, reference: Corpus) -> Floats:
 
 
 def convergence(model: Any) -> str:
-    """Give the verdict on a fit, and on any coefficients of its covariates."""
-    return f"{_drift(model)} {_mixing(model) if design(model) else ''}".strip()
+    """Give the verdict on a fit, and on any coefficients of its covariates.
+
+    Any advice follows a colon and starts with "a longer fit".
+    """
+    return f"{_drift(model)} {mixing(model)[1]}" if design(model) else _drift(model)
 
 
-def _mixing(model: Any) -> str:
+def mixing(model: Any) -> tuple[bool, str]:
     """Say whether the chain has explored the coefficients, and the clusters' spreads with them."""
     if len(model.coef_samples_) < diagnostics.MIN_DRAWS:
-        return "The coefficients have too few draws for an interval: run more sweeps."
+        return False, "The coefficients have too few draws to judge: a longer fit is needed."
     table = model.coef_table()
-    n_poor = (
-        ~((table["rhat"] <= diagnostics.MAX_RHAT) & (table["ess"] >= diagnostics.MIN_ESS))
-    ).sum()
-    figures = (
-        f"R-hat is at most {table['rhat'].max():.2f}, and ESS at least {table['ess'].min():.0f}, "
-        f"with a median of {table['ess'].median():.0f}"
-    )
-    if not n_poor:
-        return f"All {len(table):,} coefficients have settled ({figures})."
-    return (
-        f"Coefficients that have not settled: {n_poor:,} of {len(table):,} ({figures}). "
-        "A longer fit may help."
+    ess, rhat = table["ess"], table["rhat"]
+    is_settled = (rhat <= diagnostics.MAX_RHAT) & (ess >= diagnostics.MIN_ESS)
+    figures = f"R-hat up to {rhat.max():.2f}; ESS from {ess.min():.0f}, median {ess.median():.0f}"
+    if is_settled.all():
+        return True, f"All {len(ess):,} coefficients have settled ({figures})."
+    return False, (
+        f"Of {len(ess):,} coefficients, {(~is_settled).sum():,} did not settle ({figures}): "
+        "a longer fit may help."
     )
 
 

@@ -354,3 +354,32 @@ def test_a_groups_rare_words_are_not_listed(run):
     assert any("secret" in set(model.words_by("party", k)["word"]) for k in range(2))
     voices = " ".join(each.text for each in page(run, "m.npz").select(".voices"))
     assert "navy" in voices and "secret" not in voices
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda times: times.strftime("%Y-%m-%dT%H:%M:%S.000+02:00"),
+        lambda times: times.strftime("%d %B %Y %I:%M %p"),
+        lambda times: times.as_unit("s").astype(int),
+        lambda times: times.as_unit("ms").astype(int),
+        lambda times: (times - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1),
+    ],
+)
+def test_the_time_of_day_counts(run, spell):
+    times = pd.date_range("2020-01-31", periods=120, freq="11min")
+    speeches().assign(posted=spell(times)).to_csv("s.csv", index=False)
+    run(f"fit s.csv {QUICK} --iterations 2 --formula posted")
+    assert tmlib.load("m.npz").covariates_["posted"].tolist() == times.tolist()
+
+
+def test_a_model_fitted_in_python_to_truth_values_and_text_dates(run):
+    table = speeches().assign(day=lambda table: table["year"].astype(str) + "-01-31")
+    table["class"] = table["party"] == "Red"
+    table.to_csv("s.csv", index=False)
+    corpus = tmlib.prepare(table["text"], metadata=table)
+    tmlib.LDA(2, formula="`class` + day", n_iter=40, random_state=0).fit(corpus).save("m.npz")
+    assert page(run, "m.npz").select(".forest h3")[0].text == "class: True against False"
+    assert len(csv(run("effects m.npz --contrast class --between false TRUE"))) == 2
+    assert len(csv(run("infer m.npz s.csv"))) == 120
+    run(f"fit s.csv {QUICK} --iterations 2 --formula 'C(class)'")

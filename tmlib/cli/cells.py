@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from keyword import iskeyword
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from tmlib import formats, formulas
 from tmlib.cli import responses
 from tmlib.formats.columns import MISSING, are_versions
-from tmlib.formats.dates import column_as_dates
+from tmlib.formats.dates import column_as_dates, column_as_times
 from tmlib.formats.files import naming
 from tmlib.report.groups import as_text
 
@@ -21,7 +22,8 @@ _QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'"""
 
 def with_backticks(formula: str, names: Iterable[Any]) -> str:
     """Quote columns' names that hold spaces or signs, since a shell takes backticks for its own."""
-    odd = [n for n in map(str, names) if re.search(r"[^\W\d]", n) and not n.isidentifier()]
+    names = [name for name in map(str, names) if re.search(r"[^\W\d]", name)]
+    odd = [name for name in names if not name.isidentifier() or iskeyword(name)]
     spelt = "|".join(map(re.escape, sorted(odd, key=len, reverse=True))) or "(?!)"
     pattern = rf"(?i)(?<![\w.])({spelt})(?![\w.(])|{_QUOTED}"
     return re.sub(pattern, lambda match: f"`{match[1]}`" if match[1] else match[0], formula)
@@ -46,8 +48,7 @@ def kind_of(column: pd.Series) -> str:
 def read(column: pd.Series, kind: str, decimal: str | None = None) -> pd.Series:
     """Read a column as one of the kinds that `kind_of` names. An empty cell is a missing value."""
     if kind == "dates":
-        dates = column_as_dates(column)
-        return pd.Series(pd.NaT, column.index) if dates is None else dates.dt.start_time
+        return column_as_times(column)
     if kind == "numbers":
         numbers = formats.column_as_numbers(column.to_frame(), column.name, decimal=decimal)
         return pd.Series(numbers, column.index)

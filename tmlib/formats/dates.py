@@ -2,9 +2,11 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 NEARLY_ALL = 0.9  # of the cells with digits; the rest are taken for slips
+DAY = 86_400  # seconds
 MONTHS = "january february march april may june july august september october november december"
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 
@@ -12,6 +14,7 @@ _TIME = (
     r"(?i)(?:(?<=\d)T|\b)\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)?\s*(?:[ap]\.?m\b\.?)?"
     r"\s*(?:z\b|utc|gmt|[a-z]{1,3}[sde]t\b)?\s*(?:[+-]\d\d?(?::?\d\d)?)?|(?<=\d{8})T\d{6}\S*"
 )
+_CLOCK = r"(?i)(\d{1,2}):(\d\d)(?::(\d\d))?(?:[.,]\d+)?\s*(?:([ap])\.?m\b)?"
 _FILLER = r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|of|at)\b|(?<=\d)(?:st|nd|rd|th)\b|[年月日]"
 _YEAR = r"(?:1[5-9]|20)\d\d"
 # From the finest unit up: the shape of a cell, and the formats that its parts may have.
@@ -54,6 +57,24 @@ def column_as_dates(column: pd.Series) -> pd.Series | None:
     dates = _counted(cells, str(column.name))
     dates = _written(cells, column.name) if dates is None else dates
     return None if dates is None else dates.reindex(range(len(column))).set_axis(column.index)
+
+
+def column_as_times(column: pd.Series) -> pd.Series:
+    """Give the start of each cell's period in `column_as_dates`, with any time of day, or NaT."""
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return column.dt.tz_localize(None)
+    if (dates := column_as_dates(column)) is None:
+        return pd.Series(pd.NaT, column.index)
+    cells = column.astype(str)
+    hour, minute, second, half = (part for _, part in cells.str.extract(_CLOCK).items())
+    hours = hour.astype(float).where(half.isna(), hour.astype(float) % 12)
+    hours += 12 * half.isin(["p", "P"])
+    seconds = 3600 * hours + 60 * minute.astype(float) + second.astype(float).fillna(0)
+    counted = pd.to_numeric(cells, errors="coerce").astype(float)
+    unix = counted.where(counted >= 1e8)  # in seconds, or in some thousandth of one
+    seconds = seconds.fillna(unix / 1000 ** np.round(np.log10(unix / 1e9) / 3) % DAY)
+    seconds = seconds.fillna(counted.where(counted.between(1e4, 6e4)) % 1 * DAY)
+    return dates.dt.start_time + pd.to_timedelta(seconds.fillna(0).round(), unit="s")
 
 
 def _date_parts(column: pd.Series) -> pd.Series:

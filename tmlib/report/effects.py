@@ -86,11 +86,11 @@ def _label(value: Any) -> str:
 def _forest(model: Any, name: str, a: Any, b: Any) -> dict[str, Any]:
     rows = model.contrast(name, a, b).sort_values("estimate", ascending=False, kind="stable")
     least, most = min(rows["low"].min(), 0), max(rows["high"].max(), 0)
-    sizes = _commonest_first(model.covariates_[name])
+    sizes = _commonest_first(model.covariates_[name]).to_dict()
     return {
         "name": name,
-        "a": (_label(a), sizes.loc[[a]].item()),
-        "b": (_label(b), sizes.loc[[b]].item()),
+        "a": (_label(a), sizes[a]),
+        "b": (_label(b), sizes[b]),
         "rows": rows.assign(is_clear=(rows["low"] > 0) | (rows["high"] < 0)),
         "scales": [x for x in _interacting(model, name) if not summary.is_category(model, x)],
         "least": least,

@@ -212,10 +212,11 @@ def test_new_documents_bring_their_own_covariates(run, fitted, small):
     new.loc[3, "speaker"] = "A stranger"
     new.assign(party=new["party"].str.upper()).rename(columns=str.title).to_csv("new.csv")
     table = csv(run("infer m.npz new.csv"))
-    expected = model.transform(new["text"].tolist(), covariates=new)
+    known = new.drop(columns=["speaker"] * small)  # a small model has forgotten its clusters
+    expected = model.transform(new["text"].tolist(), covariates=known)
     assert table[["topic_0", "topic_1"]].to_numpy() == pytest.approx(expected)
     assert expected[0, fitted.sea] > expected[1, fitted.sea] and table["Party"][0] == "BLUE"
-    perplexity = model.perplexity(new["text"].tolist(), covariates=new)
+    perplexity = model.perplexity(new["text"].tolist(), covariates=known)
     assert f"{perplexity:.2f}" in run("evaluate m.npz new.csv").out
     new.drop(columns="year").to_csv("new.csv")
     assert "no column 'year'" in run("infer m.npz new.csv", 1).err
@@ -382,4 +383,4 @@ def test_a_model_fitted_in_python_to_truth_values_and_text_dates(run):
     assert page(run, "m.npz").select(".forest h3")[0].text == "class: True against False"
     assert len(csv(run("effects m.npz --contrast class --between false TRUE"))) == 2
     assert len(csv(run("infer m.npz s.csv"))) == 120
-    run(f"fit s.csv {QUICK} --iterations 2 --formula 'C(class)'")
+    run(f"fit s.csv {QUICK} --iterations 2 --formula class")

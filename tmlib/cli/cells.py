@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from keyword import iskeyword
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ _QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'"""
 def with_backticks(formula: str, names: Iterable[Any]) -> str:
     """Quote columns' names that hold spaces or signs, since a shell takes backticks for its own."""
     names = [name for name in map(str, names) if re.search(r"[^\W\d]", name)]
-    odd = [name for name in names if not name.isidentifier() or iskeyword(name)]
+    odd = [name for name in names if not name.isidentifier()]
     spelt = "|".join(map(re.escape, sorted(odd, key=len, reverse=True))) or "(?!)"
     pattern = rf"(?i)(?<![\w.])({spelt})(?![\w.(])|{_QUOTED}"
     return re.sub(pattern, lambda match: f"`{match[1]}`" if match[1] else match[0], formula)

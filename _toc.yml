@@ -34,6 +34,7 @@ parts:
     chapters:
       - file: chapters/own-corpus
       - file: chapters/seed-words
+      - file: chapters/covariates
       - file: chapters/command-line
       - file: chapters/formats
       - file: chapters/languages

@@ -16,6 +16,7 @@ from tmlib.formats.columns import listing
 from tmlib.formulas import MAX_COLUMNS, Node
 
 COLLINEAR = 1e-10  # a column is redundant if earlier ones leave less than this share of its length
+BLOCK_ROWS = 2**14
 ROUNDING = 1e-6  # of a redundant column's largest value
 
 
@@ -73,7 +74,7 @@ class Design:
         """
         design = cls(formula, *formulas.parse(formula))
         X, names, term_of = design._expand(table)
-        root = np.linalg.qr(X, mode="r")  # few rows, whose columns are related as those of X are
+        root = _triangle(X)
         kept = design.is_kept = _independent(root)
         design.columns, design.redundant = names[kept].tolist(), names[~kept].tolist()
         basis, triangle = np.linalg.qr(root[:, kept])
@@ -282,7 +283,16 @@ def standardiser(X: Floats) -> Floats:
 
     The result is the same in whatever units, and from whatever origin, a covariate is measured.
     """
-    root = np.linalg.qr(X, mode="r")
+    root = _triangle(X)
     change = solve_triangular(root * np.sign(root.diagonal())[:, None], np.eye(len(root)))
-    orthogonal = X @ change
-    return change / np.maximum(orthogonal.max(axis=0), -orthogonal.min(axis=0))
+    return change / np.max([np.abs(rows @ change).max(axis=0) for rows in _blocks(X)], axis=0)
+
+
+def _triangle(X: Floats) -> Floats:
+    """Give the R of X = QR: a few rows, whose columns are related as those of X are."""
+    return np.linalg.qr(np.vstack([np.linalg.qr(rows, "r") for rows in _blocks(X)]), "r")
+
+
+def _blocks(X: Floats) -> list[Floats]:
+    """Cut a tall matrix into parts, so that no copy of the whole is needed."""
+    return np.array_split(X, 1 + len(X) // BLOCK_ROWS)

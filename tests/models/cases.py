@@ -1,7 +1,7 @@
 """A small problem for each estimator, and what it means for two fits to be the same."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ import pytest
 
 import tmlib
 from tmlib import synthetic
+from tmlib.design import Design
+from tmlib.models.base import given
 
 COUNTS = np.random.default_rng(0).poisson(1.0, (30, 12))
 COUNTS[4], COUNTS[:, 7] = 0, 0  # an empty document and an unused term
@@ -23,6 +25,7 @@ class Case:
     settings: dict
     X: Any = field(default_factory=COUNTS.copy)
     response: Callable | None = None  # of a row's number
+    covariates: pd.DataFrame | None = None
 
     def but(self, **settings):
         return replace(self, settings=self.settings | settings)
@@ -40,7 +43,7 @@ class Case:
 
     def run(self, model, X=None, **options):
         X = self.X if X is None else X
-        return model.fit(X, self.y(X), **options)
+        return model.fit(X, self.y(X), **options, **given(covariates=self.covariates))
 
     def fit(self, X=None, **settings):
         return self.run(self.make(**settings), X)
@@ -49,6 +52,8 @@ class Case:
         """What a model says of new data, which needs only a small file."""
         if self.kind is tmlib.MMSB:
             return [model.predict_proba()]
+        if self.covariates is not None:  # a small file knows no cluster
+            return [model.transform(self.X, covariates=self.covariates.drop(columns="author"))]
         answers = [model.transform(self.X)]
         if self.kind in (tmlib.SLDA, tmlib.SLDAClassifier):
             answers.append(model.predict(self.X))
@@ -93,6 +98,8 @@ def fitted(model):
 
 
 def plain(value):
+    if isinstance(value, Design):
+        return asdict(value)
     if isinstance(value, pd.Series | pd.DataFrame):
         return [[axis.tolist() for axis in value.axes], value.to_numpy()]
     return value.tolist() if isinstance(value, pd.Index) else value

@@ -27,8 +27,16 @@ from tmlib import Corpus, load, synthetic
 NAMED = pd.DataFrame(CASES["LDA"].X, columns=list("abcdefghijkl"))
 SEED_WORDS = {"first": ["c", "a"], "second": ["a", "k"]}
 ONLINE = {"online": CASES["VariationalLDA"].but(method="online", batch_size=1)}
+ROW = np.arange(30)
+TABLE = pd.DataFrame({"party": np.where(ROW % 2, "left", "right"), "year": ROW, "author": ROW % 6})
+DMR = replace(CASES["LDA"], covariates=TABLE).but(formula="party + cr(year, df=3)")
+COVARIATES = {
+    "formula": DMR,
+    "clusters, sparse": DMR.but(formula=None, clustered_by="author", n_topics=150),
+    "both, with groups": DMR.but(clustered_by="author", term_groups=[0] * 9 + [1] * 3),
+}
 # Settings that give a model more state to save, or another sampler.
-VARIANTS = {
+VARIANTS = COVARIATES | {
     "sparse": CASES["LDA"].but(n_topics=150),
     "groups of terms": CASES["LDA"].but(term_groups=["word"] * 9 + ["tag"] * 3),
     "seed words": replace(CASES["LDA"], X=NAMED).but(seed_words=SEED_WORDS),
@@ -145,6 +153,7 @@ BAD_SETTINGS = {
     "thin": [0],
     "trace_every": [0],
     "transform_iter": [0],
+    "formula": [3, ["party"]],
     "n_blocks": [0, 10**6],
     "n_jobs": [0, "all"],
     "random_state": [-1, "seed"],
@@ -232,9 +241,11 @@ def test_extremes_give_finite_proportions(case, lengths, settings):
     assert model.assignments_.max() < model.n_topics
 
 
-@every_estimator
+@over(CASES | {"covariates": DMR.but(clustered_by="author")})
 @pytest.mark.slow
 def test_threads_never_change_the_fit(case):
+    if case.covariates is not None:
+        case = replace(case, covariates=pd.concat([TABLE] * 10))
     if case.kind.__name__ in OF_TEXT:
         case = replace(case, X=synthetic.lda(300, 5, 200).corpus)
     case = case.but(**case.accepted(n_blocks=16))
@@ -257,7 +268,7 @@ def test_a_fresh_process_gives_the_same_fits():
         assert_same_fit(model, case.fit())
 
 
-@every_estimator
+@over(CASES | {"formula": DMR})
 def test_a_clone_or_a_second_fit_gives_the_same_fit(case):
     model = case.fit()
     assert_same_fit(case.run(clone(model)), model)
@@ -329,7 +340,7 @@ def test_editing_results_leaves_the_chain_alone(case):
     assert_same_fit(model.resume(10), case.fit(n_iter=40, burn_in=10))
 
 
-@every_estimator
+@over(CASES | {"formula": DMR})
 def test_ctrl_c_leaves_a_checkpoint_that_resumes_exactly(case, tmp_path):
     """Each family also has a test that presses it at a chosen point in mid-sweep."""
     case, path = case.but(**case.accepted(burn_in=10)), tmp_path / "model.npz"

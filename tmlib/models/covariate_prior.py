@@ -56,6 +56,7 @@ class CovariatePrior(DocumentPrior):
         is_sound = (
             self.row_of.shape == grid.doc_lengths.shape
             and 0 <= self.row_of.min() <= self.row_of.max() < n_rows == len(self.cluster_of)
+            and np.allclose(self.rows[:, 0], 1)
             and self.cluster_of.shape[1] <= 2
             and 0 <= self.cluster_of.min(initial=0) <= self.cluster_of.max(initial=0) < 2 * n_rows
         )
@@ -71,6 +72,9 @@ class CovariatePrior(DocumentPrior):
             self.cluster_sd = np.full(shapes[2], FIRST_CLUSTER_SD)
         if [self.coef.shape, self.effects.shape, self.cluster_sd.shape] != shapes:
             raise ValueError("The coefficients do not fit the covariates.")
+        checks.numbers(
+            "cluster_sd", self.cluster_sd.ravel(), self.cluster_sd.size, "topic", 0, np.inf
+        )
         self._refresh()
 
     def n_bytes(self, n_draws: int) -> int:

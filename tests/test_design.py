@@ -148,9 +148,10 @@ def test_a_missing_value_is_located(name, gap, dtype):
             call()
 
 
-def test_a_slip_does_not_turn_numbers_into_categories():
+def test_numbers_held_as_text_are_categories_unless_a_slip_made_them_text():
     table = TABLE.astype({"year": str})
-    np.testing.assert_array_equal(matrix("year", table), matrix("year"))
+    np.testing.assert_array_equal(matrix("year", table), matrix("C(year)"))
+    np.testing.assert_array_equal(matrix("log(year)", table), matrix("log(year)"))
     table.loc[3, "year"] = "n/a"
     with pytest.raises(ValueError, match="'n/a' is neither"):
         matrix("year", table)

@@ -41,6 +41,16 @@ def test_your_own_corpus_runs(pytestconfig, tmp_path, monkeypatch, capsys):
     assert pd.read_csv("parties.csv")["versus"].tolist() == ["Democratic"] * 20
 
 
+def test_the_page_on_covariates_runs(pytestconfig, monkeypatch):
+    page = (pytestconfig.rootpath / "chapters/covariates.md").read_text(encoding="utf-8")
+    passages = datasets.state_of_the_union()[::20]
+    monkeypatch.setattr(datasets, "state_of_the_union", lambda: passages)
+    names = {}
+    for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(block, names)
+    assert names["model"].clustered_by_ == ["president"]
+
+
 def test_the_manual_names_every_option_and_no_other(pytestconfig):
     page = (pytestconfig.rootpath / "chapters/command-line.md").read_text(encoding="utf-8")
     commands = typer.main.get_command(app).commands.values()

@@ -182,7 +182,9 @@ def is_category(node: Node, values: Any) -> bool:
         return values.dtype.kind == "b"
     distinct = pd.Series(values.unique(), name=values.name).astype(str)
     is_number = pd.to_numeric(distinct, errors="coerce").notna()
-    return is_number.mean() <= 0.5 and column_as_dates(distinct) is None
+    if is_number.mean() > 0.5:  # all: codes kept as text. Most: numbers with a slip among them
+        return bool(is_number.all())
+    return column_as_dates(distinct) is None
 
 
 def as_numbers(values: Any) -> Floats:

@@ -157,7 +157,9 @@ def test_a_plain_fit_forgets_the_covariates():
 def test_passages_are_clustered_by_their_text_within_any_other_clusters():
     words = np.random.default_rng(0).choice(["ship", "sail", "corn", "farm", "bank"], (8, 12, 5))
     texts = [" ".join(" ".join(sentence) + "." for sentence in text) for text in words]
-    corpus = tmlib.prepare(texts, metadata=TABLE[:8], split=15, language="english", min_df=1, max_df=1.0)
+    corpus = tmlib.prepare(
+        texts, metadata=TABLE[:8], split=15, language="english", min_df=1, max_df=1.0
+    )
     assert corpus.n_docs > 16
     by_text = make(formula="party", clustered_by=None).fit(corpus)
     assert by_text.clustered_by_ == ["source_row"]
@@ -200,7 +202,9 @@ def test_extremes_give_finite_proportions(settings):
 def test_several_chains_compare_their_matched_coefficients():
     party = np.arange(300) % 2
     X, coef = np.column_stack([np.ones(300), party]), [[-1, 1.5], [0, -1.5]]
-    truth = synthetic.with_covariates(X, coef, n_terms=200, doc_length=40, beta=0.05, random_state=0)
+    truth = synthetic.with_covariates(
+        X, coef, n_terms=200, doc_length=40, beta=0.05, random_state=0
+    )
     model = LDA(2, formula="party", random_state=0, progress=False, trace_every=2, n_jobs=1)
     chains = fit_chains(model, truth.corpus, covariates={"party": party})
     assert len({tuple(order) for order in chains.orders}) == 2  # so matching matters

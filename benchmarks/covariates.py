@@ -164,7 +164,8 @@ def memory() -> pd.DataFrame:
     for n_docs in N_DOCS:
         for n_columns in 0, N_COLUMNS:
             seconds, grown = scale.in_new_process(large_fit, n_docs, n_columns)
-            rows.append((n_docs, n_columns, round(seconds, 1), grown // 10**6, grown // n_docs))
+            cost = round(seconds, 1), grown // 10**6, grown // n_docs
+            rows.append((f"{n_docs:,}", n_columns, *cost))
     return pd.DataFrame(rows, columns=["documents", "columns", "s", "MB", "bytes a document"])
 
 

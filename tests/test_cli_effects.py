@@ -265,7 +265,7 @@ def test_the_report_shows_the_effects_and_the_method(run, fitted):
     line = soup.select(".curves polyline")[fitted.sea]["points"].split()
     assert float(line[0].split(",")[1]) > float(line[-1].split(",")[1])  # the y axis points down
     blue = soup.select(f"#topic-{fitted.sea} .voices li")[0]
-    assert blue.text.startswith("party Blue favours navy")
+    assert blue.text.startswith("party: Blue favours navy")
     assert [word.text for word in blue.select(".clear")] == ["navy"]
     method = soup.find(id="paragraph").text
     for part in "party + year", "seed 0", "version 0.", "function words", "20 clusters", "ESS":

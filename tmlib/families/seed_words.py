@@ -2,13 +2,13 @@
 
     beta_kv = beta_v + weight * (the tokens of term v in the corpus),  if v is a seed of topic k
 
-and beta_v otherwise. The manual's page "Seed words" has the rest.
+and beta_v otherwise. Chapter 25 derives the sampler.
 """
 
 import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,6 @@ from tmlib.dirichlet import Floats, Integers
 from tmlib.models.base import Fitted, family
 from tmlib.models.doc_priors import DocumentPrior
 from tmlib.models.grid import Blocks, count_terms
-from tmlib.models.grid_model import GridModel
 from tmlib.models.sampler import Sums
 from tmlib.models.term_priors import TermPrior
 from tmlib.text import Recipe
@@ -102,8 +101,8 @@ class SeedWords(TermPrior):
 
 
 @family
-class Seeded(GridModel):
-    """The settings `seed_words` and `seed_weight`, which `tmlib.LDA` describes."""
+class Seeded:
+    """What a `GridModel` gains with `seed_words`. It comes first among the bases."""
 
     seed_words: Mapping[str, Collection[str]] | None = None
     seed_weight: float = 0.3
@@ -115,7 +114,7 @@ class Seeded(GridModel):
         """Whether the model was fitted with seed words."""
         return "_seeds" in vars(self)
 
-    def seed_table(self) -> pd.DataFrame:
+    def seed_table(self: Any) -> pd.DataFrame:
         """Say what became of each seed word.
 
         Returns
@@ -144,14 +143,14 @@ class Seeded(GridModel):
         return table[["topic", "name", "word", "count", "rank"]]
 
     def _doc_prior(self, n_topics: Any, kind: Any = DocumentPrior, **fields: Any) -> DocumentPrior:
-        prior = super()._doc_prior(n_topics, kind, **fields)
+        prior = cast(Any, super())._doc_prior(n_topics, kind, **fields)
         n_seeded = len(self.seed_words) if isinstance(self.seed_words, Mapping) else 0
         if 2 * n_seeded > n_topics and kind is DocumentPrior and prior.is_learned:
             return DocumentPrior(np.full(n_topics, SORTING_ALPHA))
         return prior
 
     def _term_prior(self, corpus: Any, n_topics: int) -> TermPrior:
-        plain = super()._term_prior(corpus, n_topics)
+        plain = cast(Any, super())._term_prior(corpus, n_topics)
         weight = checks.number("seed_weight", self.seed_weight)
         if self.seed_words is None:
             return plain
@@ -173,14 +172,14 @@ class Seeded(GridModel):
         )
 
     def _remember(self, corpus: Corpus, term_counts: Integers, transform_seed: int) -> None:
-        super()._remember(corpus, term_counts, transform_seed)
+        cast(Any, super())._remember(corpus, term_counts, transform_seed)
         self.__dict__.pop("_seeds", None)
         if self.seed_words is not None:
             self._seeds = _look_up(self.seed_words, corpus, term_counts)
 
     def _describe(self, small: bool) -> dict[str, Any]:
         """A small file holds no word that the vocabulary lacks: it may be a person's name."""
-        tree = super()._describe(small)
+        tree = cast(Any, super())._describe(small)
         if "chain" not in tree and self.is_seeded:
             found = tree["fitted"]["_seeds"] = self._seeds[self._seeds["count"] > 0]
             known, lists = set(found["word"]), tree["settings"]["seed_words"] or {}

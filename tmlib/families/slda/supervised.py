@@ -11,13 +11,14 @@ from tmlib.corpus import Corpus
 from tmlib.dirichlet import Floats
 from tmlib.families.seed_words import Seeded
 from tmlib.models.base import Fitted, family
+from tmlib.models.grid_model import GridModel
 
 # The "auto" settings, in units of the response's variance; a probit's utilities count as 1.
 COEF_SCALE, WARM_NOISE_VAR = 1.0, 0.002
 
 
 @family
-class SupervisedModel(Seeded):
+class SupervisedModel(Seeded, GridModel):
     """A topic model with coefficients on the topic frequencies."""
 
     n_topics: int = field(default=10, kw_only=False)

@@ -115,6 +115,7 @@ def test_any_formula_gives_a_design_or_a_value_error(formula):
     ("formula", "message"),
     [
         ("prty", "no column 'prty'.*'party'"),
+        ("C(`class`)", "reserves 'class'"),
         ("y ~ party", "nothing before ~"),
         ("party + (1 | house)", "clustered_by"),
         ("party - 1", "intercept"),

@@ -5,6 +5,8 @@ to Python's `eval`, so here an expression is a tree whose every node is one of a
 """
 
 import ast
+import keyword
+import re
 from typing import Any
 
 import numpy as np
@@ -60,6 +62,8 @@ def parse(formula: str) -> tuple[dict[str, Node], list[list[str]]]:
     except (formulaic.errors.FormulaicError, SyntaxError) as error:
         reason = str(error).splitlines()[0]
         hint = " For a random effect use clustered_by (--clustered-by)." * ("|" in formula)
+        if reserved := next(filter(keyword.iskeyword, re.findall(r"\w+", formula)), None):
+            hint += f" Python reserves {reserved!r}: to use such a column in a function, rename it."
         raise ValueError(f"The formula {formula!r} cannot be read: {reason}{hint}") from None
     if not isinstance(parsed, formulaic.SimpleFormula):
         raise ValueError(

@@ -15,7 +15,7 @@ from benchmarks import corpora
 from tmlib import LDA, Corpus, synthetic
 from tmlib.dirichlet import Floats
 
-N_SIMULATIONS, N_REAL_FITS, N_LABELS = 100, 5, 4
+N_SIMULATIONS, N_REAL_FITS, N_LABELS = 100, 5, 8
 N_DOCS = {8: 1000, 200: 200}  # by their length
 N_CLUSTERS, CLUSTER_SD = 40, 0.4
 # A row for each topic: the intercept, the party's effect and time's.
@@ -120,7 +120,7 @@ def real_texts() -> Iterator[tuple[str, Corpus, pd.Series]]:
 
 
 def placebos() -> pd.DataFrame:
-    """Give labels at random to whole clusters, and count the contrasts that seem real."""
+    """Give labels at random to whole clusters, and give the share of effects that seem real."""
     rows, labels = [], [f"label_{i}" for i in range(N_LABELS)]
     for name, corpus, clusters in real_texts():
         codes, found = pd.factorize(clusters)[0], []
@@ -129,13 +129,15 @@ def placebos() -> pd.DataFrame:
             table = pd.DataFrame({label: rng.permutation(halves)[codes] for label in labels})
             model = LDA(20, formula=" + ".join(labels), clustered_by="cluster", random_state=seed)
             model.set_params(progress=False).fit(corpus, covariates=table.assign(cluster=codes))
-            for label in labels:
+            for topic, label in enumerate(labels):
                 naive = least_squares(model.doc_topic_, np.c_[np.ones(len(table)), table[label]])
                 tables = model.contrast(label, 0, 1), naive
-                found.append([(each["low"] * each["high"] > 0).mean() for each in tables])
+                has_word = (model.words_by(label, topic, corpus.n_terms)["low"] > 0).any()
+                found.append([*((t["low"] * t["high"] > 0).mean() for t in tables), has_word])
         shares = np.mean(found, axis=0).round(3)
         rows.append((name, codes.max() + 1, 20 * len(found), *shares))
-    return pd.DataFrame(rows, columns=["corpus", "clusters", "tests", "found", "least squares"])
+    columns = "corpus", "clusters", "tests", "contrast", "least squares", "words_by"
+    return pd.DataFrame(rows, columns=columns)
 
 
 def planted() -> pd.DataFrame:

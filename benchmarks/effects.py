@@ -22,6 +22,7 @@ N_CLUSTERS, CLUSTER_SD = 40, 0.4
 COEFFICIENTS = np.array(
     [[-1.6, 1, 0], [-0.8, -1, 0], [-1.2, 0, 0.6], [-1.2, 0, -0.6], [-1.2, 0, 0]]
 )
+TIMES = np.linspace(-1, 1, 5)
 CHANGED = [0, 1]  # the topics whose bias is measured
 PLANTED_TERMS = 50
 
@@ -35,7 +36,7 @@ def simulate(seed: int, length: int, is_clustered: bool) -> tuple[Any, pd.DataFr
     rng, n_docs = np.random.default_rng(seed), N_DOCS[length]
     author = rng.choice(N_CLUSTERS, n_docs, p=rng.dirichlet(np.full(N_CLUSTERS, 4)))
     table = pd.DataFrame({"author": author, "party": author % 2})
-    table["time"] = rng.choice(np.linspace(-1, 1, 5), n_docs)
+    table["time"] = rng.choice(TIMES, n_docs)
     clusters: dict[str, Any] = {"clusters": author, "cluster_sd": CLUSTER_SD * is_clustered}
     sizes: dict[str, Any] = {"n_terms": 300, "doc_length": length, "beta": 0.05}
     truth = synthetic.with_covariates(
@@ -119,25 +120,42 @@ def real_texts() -> Iterator[tuple[str, Corpus, pd.Series]]:
     yield "State of the Union, by speech", corpus, passages["speech"]
 
 
+def placebo(corpus: Corpus, clusters: pd.Series, seed: int, n_topics: int = 20) -> pd.DataFrame:
+    """Give labels at random to whole clusters, and for each the share of effects that seem real."""
+    rng, codes = np.random.default_rng(seed), pd.factorize(clusters)[0]
+    halves, labels = np.arange(codes.max() + 1) % 2, [f"label_{i}" for i in range(N_LABELS)]
+    table, found = pd.DataFrame({label: rng.permutation(halves)[codes] for label in labels}), []
+    model = LDA(n_topics, formula=" + ".join(labels), clustered_by="cluster", random_state=seed)
+    model.set_params(progress=False).fit(corpus, covariates=table.assign(cluster=codes))
+    for topic, label in enumerate(labels):
+        naive = least_squares(model.doc_topic_, np.c_[np.ones(len(table)), table[label]])
+        tables = model.contrast(label, 0, 1), naive
+        has_word = (model.words_by(label, topic, corpus.n_terms)["low"] > 0).any()
+        found.append([*((rows["low"] * rows["high"] > 0).mean() for rows in tables), has_word])
+    return pd.DataFrame(found, columns=["contrast", "least squares", "words_by"])
+
+
 def placebos() -> pd.DataFrame:
-    """Give labels at random to whole clusters, and give the share of effects that seem real."""
-    rows, labels = [], [f"label_{i}" for i in range(N_LABELS)]
-    for name, corpus, clusters in real_texts():
-        codes, found = pd.factorize(clusters)[0], []
-        for seed in range(N_REAL_FITS):
-            rng, halves = np.random.default_rng(seed), np.arange(codes.max() + 1) % 2
-            table = pd.DataFrame({label: rng.permutation(halves)[codes] for label in labels})
-            model = LDA(20, formula=" + ".join(labels), clustered_by="cluster", random_state=seed)
-            model.set_params(progress=False).fit(corpus, covariates=table.assign(cluster=codes))
-            for topic, label in enumerate(labels):
-                naive = least_squares(model.doc_topic_, np.c_[np.ones(len(table)), table[label]])
-                tables = model.contrast(label, 0, 1), naive
-                has_word = (model.words_by(label, topic, corpus.n_terms)["low"] > 0).any()
-                found.append([*((t["low"] * t["high"] > 0).mean() for t in tables), has_word])
-        shares = np.mean(found, axis=0).round(3)
-        rows.append((name, codes.max() + 1, 20 * len(found), *shares))
-    columns = "corpus", "clusters", "tests", "contrast", "least squares", "words_by"
-    return pd.DataFrame(rows, columns=columns)
+    shares = {
+        name: pd.concat(placebo(corpus, clusters, seed) for seed in range(N_REAL_FITS)).mean()
+        for name, corpus, clusters in real_texts()
+    }
+    return pd.DataFrame(shares).T.round(3).reset_index(names="corpus")
+
+
+def correlations(n_simulations: int = N_SIMULATIONS // 2) -> pd.DataFrame:
+    """Hide the covariates from plain LDA, so that the true proportions are not Dirichlet."""
+    rng, pairs = np.random.default_rng(0), np.triu_indices(len(COEFFICIENTS), 1)
+    many = pd.DataFrame({"party": np.arange(10**6) % 2, "time": rng.choice(TIMES, 10**6)})
+    weights = rng.gamma(np.exp(design(many) @ COEFFICIENTS.T))
+    true, rows = np.corrcoef(weights.T / weights.sum(axis=1)), []
+    for length, seed in product(N_DOCS, range(n_simulations)):
+        truth, _ = simulate(seed, length, is_clustered=False)
+        model = LDA(5, random_state=seed, progress=False).fit(truth.corpus)
+        order = matched(model, truth).argsort()
+        table, values = model.topic_correlations(), true[np.ix_(order, order)][pairs]
+        rows.append((length, ((table["low"] < values) & (values < table["high"])).mean()))
+    return pd.DataFrame(rows, columns=["tokens", "covered"]).groupby("tokens").mean().reset_index()
 
 
 def planted() -> pd.DataFrame:
@@ -165,4 +183,4 @@ def planted() -> pd.DataFrame:
 
 
 def run() -> list[pd.DataFrame]:
-    return [simulations(), placebos(), planted()]
+    return [simulations(), placebos(), planted(), correlations()]

@@ -148,3 +148,14 @@ def test_the_sandwich_alone_covers_means_that_no_dirichlet_has(size):
         )
         covered.append(low < 0.15 < high)
     assert 0.85 < np.mean(covered) < 0.95
+
+
+def test_the_draws_set_the_interval_when_they_are_the_less_sure():
+    """The groups' proportions are the same in every document, so the sandwich sees no error."""
+    table, rng = pd.DataFrame({"party": np.arange(40) % 2}), np.random.default_rng(0)
+    theta = np.tile([0.5, 0.5 - 1e-4, 1e-4], (40, 1))
+    draws = rng.normal(0, 3, (500, 1, 2)) + rng.normal(size=(500, 3, 2)) * [[0.1], [0], [4]]
+    fit = effects.MeanRegression(theta, table, lambda t: np.eye(2)[t["party"]], draws)
+    _, low, high = fit.means([{"party": 0}], 0.9)[..., 0]
+    assert high[0] - low[0] == pytest.approx(2 * 1.645 * 0.1 / 4, rel=0.15)
+    assert high[2] < 1e-3  # an absent topic's logarithm is unsure, but its prevalence is not

@@ -15,7 +15,7 @@ from benchmarks import corpora
 from tmlib import LDA, Corpus, synthetic
 from tmlib.dirichlet import Floats
 
-N_SIMULATIONS, N_REAL_FITS, N_LABELS = 100, 5, 8
+N_SIMULATIONS, N_REAL_FITS, N_LABELS = 100, 3, 8
 N_DOCS = {8: 1000, 200: 200}  # by their length
 N_CLUSTERS, CLUSTER_SD = 40, 0.4
 # A row for each topic: the intercept, the party's effect and time's.

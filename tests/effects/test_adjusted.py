@@ -159,3 +159,15 @@ def test_the_draws_set_the_interval_when_they_are_the_less_sure():
     _, low, high = fit.means([{"party": 0}], 0.9)[..., 0]
     assert high[0] - low[0] == pytest.approx(2 * 1.645 * 0.1 / 4, rel=0.15)
     assert high[2] < 1e-3  # an absent topic's logarithm is unsure, but its prevalence is not
+
+
+def test_the_sandwich_puts_back_the_scatter_that_the_prior_hid():
+    table = pd.DataFrame({"party": np.arange(400) % 2})
+    theta, draws = np.random.default_rng(0).dirichlet([1, 1], 400), np.zeros((1, 2, 2))
+    known, shrunk = (
+        effects.MeanRegression(
+            0.5 + kept * (theta - 0.5), table, lambda t: np.eye(2)[t["party"]], draws, kept=kept
+        ).means([{"party": 1}], 0.9, [{"party": 0}])
+        for kept in (1, 0.7)
+    )
+    np.testing.assert_allclose(shrunk[2] - shrunk[1], known[2] - known[1], rtol=0.01)

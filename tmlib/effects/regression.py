@@ -20,6 +20,7 @@ RIDGE = 1e-4  # leaves with the sampler whatever the proportions cannot decide
 BATCH = 2**14  # rows of the design at a time
 MAX_ROWS, MIN_ROWS = 2**21, 2**11  # to average over: for a whole table, and for one line of it
 MAX_DRAWS, ROWS_FOR_DRAWS = 500, 200
+LEAST_KEPT = 0.5  # below this the prior outweighs the words, and the draws know the error better
 TINY = 1e-12
 
 Setting = dict[str, Any]  # values for some of the covariates
@@ -40,6 +41,9 @@ class MeanRegression:
         Posterior draws of that model's coefficients.
     clusters : ndarray of int of shape (D,), optional
         Each document's cluster. By default, documents are independent.
+    kept : float or ndarray of shape (K,)
+        The share of its distance from the prior mean that an estimate in `theta` keeps. The prior
+        hides the rest of the documents' scatter, which the sandwich must put back.
 
     Attributes
     ----------
@@ -56,6 +60,7 @@ class MeanRegression:
         matrix: Callable[[pd.DataFrame], Floats],
         draws: Floats,
         clusters: Integers | None = None,
+        kept: Floats | float = 1.0,
     ) -> None:
         codes, rows = distinct(covariates)  # documents with the same covariates share a row
         X, sizes = np.empty((len(rows), draws.shape[2])), np.bincount(codes).astype(float)
@@ -76,11 +81,15 @@ class MeanRegression:
         leverage = np.concatenate([np.sum(x @ self._inverse * x, axis=1) for x in sums])
         scale = (1 - leverage / np.bincount(units)).clip(0.01)[units] ** -0.5
         self._covariance = np.empty((len(centre), X.shape[1], X.shape[1]))
+        hidden = np.broadcast_to(np.maximum(kept, LEAST_KEPT) ** -2 - 1, len(centre))
         for k, fitted in enumerate(softmax(X @ self._coef.T, axis=1).T):
-            errors = sparse.csr_array((scale * (theta[:, k] - fitted[codes]), (units, codes)))
+            residuals = theta[:, k] - fitted[codes]
+            errors = sparse.csr_array((scale * residuals, (units, codes)))
             scores = (errors[part] @ X for part in _batches(errors.shape[0]))
             bread = np.linalg.inv(_gram(X, sizes * fitted * (1 - fitted)))
-            self._covariance[k] = bread @ sum(score.T @ score for score in scores) @ bread
+            meat = sum(score.T @ score for score in scores)
+            meat += _gram(X, hidden[k] * np.bincount(codes, residuals**2), ridge=0)
+            self._covariance[k] = bread @ meat @ bread
 
     def means(
         self,
@@ -196,9 +205,9 @@ def _match_means(X: Floats, totals: Floats, start: Floats) -> Floats:
     return start + shift(best.x)
 
 
-def _gram(X: Floats, weights: Floats) -> Floats:
+def _gram(X: Floats, weights: Floats, ridge: float = RIDGE) -> Floats:
     scaled = (X[part] * np.sqrt(weights[part, None]) for part in _batches(len(X)))
-    return sum(rows.T @ rows for rows in scaled) + RIDGE * np.eye(X.shape[1])
+    return sum(rows.T @ rows for rows in scaled) + ridge * np.eye(X.shape[1])
 
 
 def _angle(proportions: Floats) -> Floats:

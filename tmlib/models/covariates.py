@@ -22,6 +22,7 @@ from tmlib.models.base import family
 from tmlib.models.covariate_prior import CovariatePrior, bounded_exp
 from tmlib.models.grid_model import GridModel
 from tmlib.models.turns import turns
+from tmlib.prevalence import doubt
 
 SOURCE = "source_row"  # the column in which `prepare` notes each passage's text
 FIRST_ALPHA = 0.1  # at most; under a larger one, short documents are slow to form topics
@@ -281,10 +282,13 @@ class CovariateModel(GridModel):
             raise ValueError(f"A column is named twice in {names}.")
         table, categories = self._typed_covariates()
         with turns(self).looking():
-            theta, draws = self.doc_topic_, self.coef_samples_
+            (theta, phi, alpha), draws = self._training_fit(), self.coef_samples_
         if len(draws) < 2:
             raise ValueError("The chain has not passed its burn-in, so it has no draws: resume it.")
-        regression = MeanRegression(theta, table, self.design_.matrix, draws, self._clusters())
+        kept = doubt(theta, self.doc_lengths_, alpha, phi).kept.mean(axis=0)
+        regression = MeanRegression(
+            theta, table, self.design_.matrix, draws, self._clusters(), kept
+        )
         return Adjusted(regression, names, categories, self.design_.interactions)
 
     def _typed_covariates(self) -> tuple[pd.DataFrame, set[str]]:

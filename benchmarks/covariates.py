@@ -156,6 +156,7 @@ def large_fit(n_docs: int, n_columns: int) -> tuple[float, int]:
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(n_docs, n_columns))).add_prefix("x")
     model = make(n_iter=2, formula=" + ".join(table) or None)
     model.fit(corpus[:1000], covariates=table[:1000] if n_columns else None)  # compile
+    make(n_iter=2).fit(corpus)  # for this size too
     return scale.cost(lambda: model.fit(corpus, covariates=table if n_columns else None))
 
 

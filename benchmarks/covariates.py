@@ -65,7 +65,7 @@ def against_stm(train: Corpus, test: Corpus) -> list[pd.DataFrame]:
             "fit, s": round(each.fitting, 2),
             "effects, s": round(each.effects, 2),
             "times tmlib's": round(
-                (each.fitting + each.effects) / (ours.fitting + ours.effects), 1
+                (each.fitting + each.effects) / (ours.fitting + ours.effects), 2
             ),
             "perplexity": round(perplexity(test, each.topic_word)),
         }

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from tmlib import checks
-from tmlib.families.seed_words import SORTING_ALPHA
 from tmlib.models.covariate_prior import PRIOR_SD
 from tmlib.report import summary
 
@@ -92,8 +91,7 @@ def _words(model: Any) -> list[str]:
 def _priors(model: Any) -> list[str]:
     def prior(symbol: str, setting: str, each: str) -> str:
         values = getattr(model, f"{setting}_")
-        is_sorting = setting == "alpha" and model.is_seeded and np.all(values == SORTING_ALPHA)
-        is_auto = checks.is_auto(getattr(model, setting, "auto")) and not is_sorting
+        is_auto = checks.is_auto(getattr(model, setting, "auto"))
         how = "set from the data" if is_auto else "fixed"
         mean = "averaged " if np.ptp(values) else "was "
         return f"{symbol} {mean}{np.mean(values):.3g} a {each} ({how})"

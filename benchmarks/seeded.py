@@ -15,9 +15,11 @@ from numpy.typing import NDArray
 
 from benchmarks import corpora
 from tmlib import LDA, Corpus, read_corpus
+from tmlib.families.seed_words import SORTING_ALPHA
+from tmlib.models.base import INITIAL_BETA
 
 N_FREE, SEEDS = 3, (0, 1, 2)
-SWEEPS = 10, 15, 20, 30, 40, 60, 80, 100, 150, 200
+SWEEPS = 2, 3, 4, 5, 7, 10, 15, 20, 25, 30, 35, 40, 50, 60, 80
 SLACK = 0.01  # below tomotopy's best share, which makes the target
 
 
@@ -54,10 +56,12 @@ def climb_tmlib(task: Task, seed: int) -> Iterator[tuple[int, float, float]]:
 
 
 def climb_tomotopy(task: Task, seed: int) -> Iterator[tuple[int, float, float]]:
-    """Do the same along one chain, timing only its sweeps. Its seeds get tmlib's pseudo-counts."""
+    """Do the same along one chain, timing only its sweeps. It has tmlib's first priors."""
     import tomotopy
 
-    model = tomotopy.LDAModel(k=len(task.seed_words) + N_FREE, seed=seed + 1)
+    n_topics = len(task.seed_words) + N_FREE
+    model = tomotopy.LDAModel(k=n_topics, alpha=SORTING_ALPHA, eta=INITIAL_BETA, seed=seed + 1)
+    model.optim_interval = 0  # it does worse if it learns alpha
     for words in corpora.token_stream(task.corpus):
         model.add_doc(words)
     counts = dict(zip(task.corpus.vocabulary, np.bincount(task.corpus.words), strict=True))
@@ -76,22 +80,32 @@ def climb_tomotopy(task: Task, seed: int) -> Iterator[tuple[int, float, float]]:
         yield n_iter, seconds, task.share([each.get_topic_dist() for each in model.docs])
 
 
+def shares(task: Task) -> pd.DataFrame:
+    """Fit with default settings, and set that against counting each class's seed words."""
+    counts = task.corpus.to_counts()
+    terms = map(pd.Index(task.corpus.vocabulary).get_indexer, task.seed_words.values())
+    hits = np.column_stack([counts[:, each].sum(axis=1) for each in terms])
+    none_wins = np.column_stack([hits, np.full(len(hits), 0.5)])  # where there is no seed word
+    rows = {"counting": task.share(none_wins)}
+    rows |= {f"seed {s}": task.share(task.fit(random_state=s).doc_topic_) for s in SEEDS}
+    return pd.DataFrame([rows]).round(3)
+
+
+def race(task: Task) -> pd.DataFrame:
+    """Time each program to the first length at which it comes within SLACK of tomotopy's best."""
+    task.fit(n_iter=20)  # compile
+    rows = []
+    for seed in SEEDS:
+        peer = list(climb_tomotopy(task, seed))
+        target = max(share for *_, share in peer) - SLACK
+        row = {"seed": seed, "target": target}
+        for name, climb in ("tmlib", climb_tmlib(task, seed)), ("tomotopy", peer):
+            n_iter, seconds, _ = next((p for p in climb if p[2] >= target), (np.nan,) * 3)
+            row |= {f"{name}, sweeps": n_iter, f"{name}, s": seconds}
+        rows.append(row | {"lead": row["tomotopy, s"] / row["tmlib, s"]})
+    return pd.DataFrame(rows).round(3)
+
+
 def run() -> list[pd.DataFrame]:
     task = newsgroups()
-    task.fit(n_iter=20)  # compile
-    shares = [task.share(task.fit(random_state=seed).doc_topic_) for seed in range(5)]
-    defaults = pd.DataFrame({"seed": range(5), "share with default settings": shares})
-
-    curves = {}
-    for name, climb in ("tmlib", climb_tmlib), ("tomotopy", climb_tomotopy):
-        points = np.median([list(climb(task, seed)) for seed in SEEDS], axis=0)
-        curves[name] = pd.DataFrame(points, columns=["sweeps", "seconds", "share"])
-    target = curves["tomotopy"]["share"].max() - SLACK
-    reached = pd.concat({name: c[c["share"] >= target].head(1) for name, c in curves.items()})
-    reached = reached.droplevel(1).reindex(curves).assign(target=target)
-    reached["lead"] = reached.loc["tomotopy", "seconds"] / reached["seconds"]
-    reached = reached.reset_index(names="program")
-    both = curves["tmlib"].merge(
-        curves["tomotopy"], on="sweeps", suffixes=(", tmlib", ", tomotopy")
-    )
-    return [table.round(3) for table in (defaults, both, reached)]
+    return [shares(task), race(task)]

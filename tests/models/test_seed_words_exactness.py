@@ -13,6 +13,8 @@ from tmlib.models.doc_priors import DocumentPrior
 from tmlib.reference import lda, prior_tables, slda
 from tmlib.reference.exact import enumerate_posterior
 
+pytestmark = pytest.mark.slow
+
 CORPUS = Corpus([0, 1, 1, 5, 2, 3, 4, 0], [0, 2, 4, 5, 6, 7, 8], list("abcdef"))
 ALPHA, BETA = np.array([0.5, 0.9]), np.array([0.3, 0.5, 0.2, 0.7, 0.4, 0.6])
 SEEDS, WEIGHT = {"first": ["a", "c", "e"], "second": ["c", "b"]}, 0.7

@@ -15,8 +15,6 @@ from numpy.typing import NDArray
 
 from benchmarks import corpora
 from tmlib import LDA, Corpus, read_corpus
-from tmlib.families.seed_words import SORTING_ALPHA
-from tmlib.models.base import INITIAL_BETA
 
 N_FREE, SEEDS = 3, (0, 1, 2)
 SWEEPS = 2, 3, 4, 5, 7, 10, 15, 20, 25, 30, 35, 40, 50, 60, 80
@@ -56,12 +54,12 @@ def climb_tmlib(task: Task, seed: int) -> Iterator[tuple[int, float, float]]:
 
 
 def climb_tomotopy(task: Task, seed: int) -> Iterator[tuple[int, float, float]]:
-    """Do the same along one chain, timing only its sweeps. It has tmlib's first priors."""
+    """Do the same along one chain, timing only its sweeps. Its seeds get tmlib's counts."""
     import tomotopy
 
     n_topics = len(task.seed_words) + N_FREE
-    model = tomotopy.LDAModel(k=n_topics, alpha=SORTING_ALPHA, eta=INITIAL_BETA, seed=seed + 1)
-    model.optim_interval = 0  # it does worse if it learns alpha
+    model = tomotopy.LDAModel(k=n_topics, alpha=0.01, eta=0.05, seed=seed + 1)
+    model.optim_interval = 0  # it does worse with its own priors, or with tmlib's alpha
     for words in corpora.token_stream(task.corpus):
         model.add_doc(words)
     counts = dict(zip(task.corpus.vocabulary, np.bincount(task.corpus.words), strict=True))

@@ -87,7 +87,10 @@ def test_a_small_file_holds_no_word_that_the_vocabulary_lacks(tmp_path):
 
 def test_auto_alpha_is_small_and_fixed_only_in_lda_with_most_topics_seeded():
     assert len(set(fit(n_topics=4).alpha_)) > 1
-    assert fit().alpha_.tolist() == [0.01] * 3
+    assert fit().alpha_ == pytest.approx([0.05 / 12] * 3)
+    for length, alpha in (2, 0.01), (200, 0.002):
+        texts = Corpus.from_texts(["rain snow " * (length // 2), "ship " * length])
+        assert fit(corpus=texts).alpha_.tolist() == [alpha] * 3
     assert fit(alpha=0.5).alpha_.tolist() == [0.5] * 3
     assert SLDA(3, seed_words=SEEDS, n_iter=0).fit(CORPUS, KINDS).alpha_.tolist() == [1] * 3
 

@@ -57,7 +57,7 @@ class LDA(Seeded):
     alpha : "auto", float or array-like of shape (K,)
         The prior on a document's proportions, for each topic and never as a total. A number stays
         fixed, and must lie between 1e-12 and 1e8. "auto" learns a value for each topic, after
-        every tenth sweep of burn-in, but is 0.01 if more than half of the topics have `seed_words`.
+        every tenth sweep of burn-in, but is at most 0.01 if most of the topics have `seed_words`.
     beta : "auto", float or array-like of shape (V,)
         Likewise for a topic's terms. "auto" learns one value for all terms, or for each group.
     n_blocks : "auto" or int

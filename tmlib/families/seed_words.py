@@ -27,9 +27,14 @@ from tmlib.models.sampler import Sums
 from tmlib.models.term_priors import TermPrior
 from tmlib.text import Recipe
 
-# What alpha="auto" means if most topics have seeds, so that the fit sorts documents into classes.
-# Were it learned, a few topics would gather the words that all documents share, and lead many.
-SORTING_ALPHA = 0.01
+
+def sorting_alpha(corpus: Any) -> float:
+    """Give "auto" alpha when most topics have seeds, so that the fit sorts documents into classes.
+
+    Were it learned, a few topics would gather the words that all documents share, and lead many.
+    Short documents get more, or those without a seed could not leave their random start.
+    """
+    return float(np.clip(0.05 * corpus.n_docs / corpus.n_tokens, 0.002, 0.01))
 
 
 @dataclass(eq=False, kw_only=True)
@@ -143,12 +148,12 @@ class Seeded(GridModel):
         table["rank"] = pd.Series(ranks, table.index, "Int64").where(table["count"] > 0)
         return table[["topic", "name", "word", "count", "rank"]]
 
-    def _doc_prior(self, n_topics: Any, kind: Any = DocumentPrior, **fields: Any) -> DocumentPrior:
-        prior = super()._doc_prior(n_topics, kind, **fields)
-        n_seeded = len(self.seed_words) if isinstance(self.seed_words, Mapping) else 0
-        if 2 * n_seeded > n_topics and kind is DocumentPrior and prior.is_learned:
-            return DocumentPrior(np.full(n_topics, SORTING_ALPHA))
-        return prior
+    def _start(self, corpus: Any, doc_prior: DocumentPrior, *parts: Any, **options: Any) -> None:
+        n_topics = doc_prior.alpha.size
+        is_sorting = isinstance(self.seed_words, Mapping) and 2 * len(self.seed_words) > n_topics
+        if is_sorting and doc_prior.is_learned and doc_prior.saved_name == "DocumentPrior":
+            doc_prior = DocumentPrior(np.full(n_topics, sorting_alpha(corpus)))
+        super()._start(corpus, doc_prior, *parts, **options)
 
     def _term_prior(self, corpus: Any, n_topics: int) -> TermPrior:
         plain = super()._term_prior(corpus, n_topics)

@@ -347,8 +347,20 @@ def held(model):
         found["tokens"] = corpus.words
         found["metadata"] = corpus.metadata.to_csv(lineterminator="\n")
     if settings := found.pop("recipe_", None):
-        found |= vars(settings)
+        found |= vars(settings) | {"phrases": repr(settings.phrases)}
+    if found.get("design_"):
+        found["design_"] = found["design_"].matrix(model.covariates_) if corpus else None
     return {name: np.asarray(value).tolist() for name, value in found.items()}
+
+
+def assert_holds_what_was_recorded(folder, name):
+    for file, expected in json.loads((folder / f"{name}.json").read_text()).items():
+        found = held(load(folder / file))
+        for key, value in expected.items():
+            if np.asarray(value).dtype == float:
+                np.testing.assert_allclose(found[key], value, rtol=1e-12, err_msg=key)
+            else:
+                assert found[key] == value, key
 
 
 ON_A_CLUSTER = "cluster", "cluster-sparse", "cluster-SLDA", "cluster-partitions"
@@ -357,16 +369,11 @@ ON_A_CLUSTER = "cluster", "cluster-sparse", "cluster-SLDA", "cluster-partitions"
 @pytest.mark.parametrize(
     "name", [*CASES, "sparse", "term_groups", "command.partial", *ON_A_CLUSTER]
 )
-def test_files_of_version_3_open_whole(name):
+@pytest.mark.parametrize("version", [3, 4])
+def test_files_from_version_3_on_open_whole(name, version):
     """Each was stopped at sweep 50, on its way to 60. Never write these files again."""
-    folder = RELEASED / "version-3"
-    for file, expected in json.loads((folder / f"{name}.json").read_text()).items():
-        found = held(load(folder / file))
-        for key, value in expected.items():
-            if np.asarray(value).dtype == float:
-                np.testing.assert_allclose(found[key], value, rtol=1e-12, err_msg=key)
-            else:
-                assert found[key] == value, key
+    folder = RELEASED / f"version-{version}"
+    assert_holds_what_was_recorded(folder, name)
     model, small = load(folder / f"{name}.npz"), load(folder / f"{name}.small.npz")
     if name == "MMSB":
         np.testing.assert_equal(small.predict_proba(), model.predict_proba())
@@ -382,3 +389,25 @@ def test_released_files_from_a_cluster_go_on_alike_with_and_without_their_docume
     parts = load(RELEASED / "version-3" / "cluster-partitions.npz").resume(X=CORPUS)
     for name in *AVERAGES, "assignments_", "log_joint_":
         np.testing.assert_array_equal(getattr(parts, name), getattr(whole, name), name)
+
+
+UNTIDY = "<b>The</b> hos-\npital red wine at https://example.org, @ann. Sent from my telephone."
+
+
+@pytest.mark.parametrize("name", ["prepared", "seeded", "formula"])
+def test_files_with_a_recipe_seed_words_or_a_formula_open_whole(name):
+    """Each was stopped at sweep 50, on its way to 60. Never write these files again."""
+    folder = RELEASED / "version-4"
+    assert_holds_what_was_recorded(folder, name)
+    model, small = load(folder / f"{name}.npz"), load(folder / f"{name}.small.npz")
+    for each in model, small:
+        new = each.recipe_.read([f"The cat. {UNTIDY}"], each.vocabulary_)
+        assert [new.vocabulary[v] for v in new.words] == ["cat", "hospital", "red_wine"]
+    assert model.resume().n_iter_ == 60
+
+
+@pytest.mark.parametrize("file", ["version-2-command/listed.npz", "version-3/command.partial.npz"])
+def test_an_earlier_model_reads_text_with_none_of_the_later_steps(file):
+    model = load(RELEASED / file)
+    new = model.recipe_.read([UNTIDY], model.vocabulary_, keep_unknown=True)
+    assert {"hos", "pital", "https", "org", "ann", "telephone"} <= set(new.vocabulary)

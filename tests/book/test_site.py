@@ -106,6 +106,7 @@ def test_api_pages_cover_the_public_modules(site):
         "kernels",
         "models",
         "regression",
+        "storage",
     }
     modules = {module.name for module in pkgutil.iter_modules(tmlib.__path__)} - internal
     modules |= {f"reference.{m.name}" for m in pkgutil.iter_modules(tmlib.reference.__path__)}

@@ -1,8 +1,9 @@
 """Put a student's work into a clean copy of the assignment, leaving none of it out."""
 
 import copy
-import os
 import re
+from itertools import takewhile
+from operator import eq
 
 import nbformat
 from nbformat import NotebookNode
@@ -82,7 +83,7 @@ def _new_lines(edited: str, original: str) -> str:
     """Return the edited text without the lines at each end that it shares with the original."""
     new, old = edited.splitlines(), original.splitlines()
     for _ in ("start", "end"):
-        shared = len(os.path.commonprefix([new, old]))
+        shared = sum(takewhile(bool, map(eq, new, old, strict=False)))
         new, old = new[shared:][::-1], old[shared:][::-1]
     return "\n".join(new).strip()
 

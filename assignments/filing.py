@@ -1,8 +1,8 @@
 """Tell from a file's name, and from the roster, whose it is."""
 
-import os
 import re
 import unicodedata
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -112,7 +112,8 @@ def _blackboard_usernames(paths: dict[Path, Path], roster: Roster) -> dict[str, 
         if stated := re.match(r".*\((.+)\)", _receipt(path)):
             title, is_there, _ = path.name.rpartition(f"_{stated[1]}_")
             titles |= {title + "_"} if is_there else set()
-    shared = os.path.commonprefix(list(stems)).rpartition("_")[0]
+    alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*stems, strict=False))
+    shared = "".join(letters[0] for letters in alike).rpartition("_")[0]
 
     def split(stem: str) -> Filing:
         if known := [title for title in titles if stem.startswith(title)]:

@@ -81,7 +81,7 @@ def read_matrix_market(text: str) -> Corpus:
         if fault := re.search(r"^(?!%)[\d \t.eE+-]*[^\d\s.eE+-].*", text, re.MULTILINE):
             line = text.count("\n", 0, fault.start()) + 1
             raise ValueError(f"Line {line} has {fault[0]!r:.40}, which is not all numbers.")
-        return Corpus.from_counts(scipy.io.mmread(io.BytesIO(data)))
+        return Corpus.from_counts(scipy.io.mmread(io.BytesIO(data), spmatrix=False))
     except OverflowError as error:
         raise ValueError(f"A number is past the limit ({error}).") from None
 

@@ -153,9 +153,9 @@ def _estimates(model: Any) -> list[str]:
     sentences = []
     if summary.variables(model):
         sentences.append(
-            "Prevalence and its contrasts come from a fractional multinomial logit (Papke and "
-            "Wooldridge, 1996) of the fitted proportions on the same formula, averaged over the "
-            "other covariates as observed"
+            "Prevalence and its contrasts come from the multinomial form of a fractional logit "
+            "(Papke and Wooldridge, 1996) of the fitted proportions on the same formula, averaged "
+            "over the other covariates as observed"
             + ", or where groups interact with a number, over the range that they share"
             * any(len(term) > 1 for term in model.design_.terms)
             + ". Each 90% interval spans both a posterior interval and a sandwich interval that "

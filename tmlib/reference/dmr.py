@@ -1,6 +1,6 @@
 """Dirichlet-multinomial regression (Mimno and McCallum, 2008), with random effects for clusters.
 
-    lambda_k ~ N(mean, s^2 I)     sigma_k ~ |N(0, s^2)|     u_ck ~ N(0, sigma_k^2)
+    lambda_k ~ N(mean, s^2 I)     sigma_k ~ half-N(0, s^2)    u_ck ~ N(0, sigma_k^2)
     alpha_dk = exp(x_d . lambda_k + u_{c(d)k})              theta_d ~ Dir(alpha_d)
 
 The rest is LDA, so `tmlib.reference.prior_tables` has the tokens' conditional. The parameters enter

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from tmlib import checks
+from tmlib.models.base import INITIAL_ALPHA_TOTAL
 from tmlib.models.covariate_prior import PRIOR_SD
+from tmlib.models.covariates import FIRST_ALPHA
 from tmlib.report import summary
 
 DISTRIBUTION = "topic-models-book"
@@ -111,6 +113,12 @@ def _seeds(model: Any) -> list[str]:
     ]
 
 
+def _first_alpha(model: Any) -> float:
+    if checks.is_auto(model.alpha):
+        return min(FIRST_ALPHA, INITIAL_ALPHA_TOTAL / len(model.alpha_))
+    return float(np.mean(model.alpha))
+
+
 def _covariates(model: Any) -> list[str]:
     if (design := summary.design(model)) is None:
         return []
@@ -119,7 +127,8 @@ def _covariates(model: Any) -> list[str]:
         + (f"the formula “{design.formula}”" if design.variables else "an intercept")
         + ", as in Dirichlet-multinomial regression (Mimno and McCallum, 2008).",
         f"The coefficients had normal priors with a standard deviation of {PRIOR_SD:g}, on columns "
-        "made orthogonal and scaled to at most 1, and were sampled with the topics.",
+        "made orthogonal and scaled to at most 1, and were sampled with the topics. The intercepts' "
+        f"prior was centred on the logarithm of {_first_alpha(model):.3g}.",
     ]
     if model.clustered_by_:
         each = " and each ".join(

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tmlib import LDA, Corpus, effects, synthetic
+from tmlib import LDA, Corpus, effects, prepare, synthetic
 
 PHI = np.full((1, 40), 1 / 40)
 
@@ -55,3 +55,15 @@ def test_a_model_names_its_groups_and_refuses_bad_arguments():
     with pytest.raises(ValueError, match="topic"):
         model.words_by("party", 1)
     assert LDA(1, n_iter=2).fit(corpus[:3]).words_by("party", 0).empty
+
+
+def test_a_group_within_one_cluster_has_its_texts_for_units():
+    texts = [f"tea {'milk ' * (d % 5)} sugar {'lemon ' * (d % 3)}. " * 30 for d in range(12)]
+    corpus = prepare(texts, split=10, language="none")
+    theta, phi = np.ones((len(corpus), 1)), np.full((1, 4), 1 / 4)
+    author = corpus.sources % 2
+    found, expected = (
+        effects.words_by(corpus, theta, phi, pd.Series(author), 0, clusters=clusters)
+        for clusters in (author, corpus.sources)
+    )
+    pd.testing.assert_frame_equal(found, expected)

@@ -64,7 +64,7 @@ def words_by(
         )
     counts = _counts_in_topic(corpus, theta, phi, topic)
     terms = np.flatnonzero(counts.sum(axis=0) >= MIN_COUNT)
-    units = _units(groups, clusters)
+    units = _units(groups, corpus.sources, clusters)
     counts = add_rows(counts, units)
     counts, sizes = counts[:, terms], counts.sum(axis=1)
     unit_groups = np.zeros(len(sizes), int)
@@ -98,12 +98,13 @@ def _counts_in_topic(corpus: Corpus, theta: Floats, phi: Floats, topic: int) -> 
     return counts.tocsr()
 
 
-def _units(groups: Integers, clusters: Integers | None) -> Integers:
-    """Number each group's clusters, or its documents if they all lie in one cluster."""
+def _units(groups: Integers, *finest_first: Integers | None) -> Integers:
+    """Number each group's clusters. If it has only one, number its texts, or else its documents."""
     units = np.arange(len(groups))
-    if clusters is not None:
-        is_lone = pd.Series(clusters).groupby(groups).transform("nunique") == 1
-        units = np.where(is_lone, units, clusters)
+    for coarser in finest_first:
+        if coarser is not None:
+            is_lone = pd.Series(coarser).groupby(groups).transform("nunique") == 1
+            units = np.where(is_lone, units, coarser)
     return pd.DataFrame({"group": groups, "unit": units}).groupby(["group", "unit"]).ngroup().values
 
 

@@ -127,8 +127,8 @@ def _covariates(model: Any) -> list[str]:
         + (f"the formula “{design.formula}”" if design.variables else "an intercept")
         + ", as in Dirichlet-multinomial regression (Mimno and McCallum, 2008).",
         f"The coefficients had normal priors with a standard deviation of {PRIOR_SD:g}, on columns "
-        "made orthogonal and scaled to at most 1, and were sampled with the topics. The intercepts' "
-        f"prior was centred on the logarithm of {_first_alpha(model):.3g}.",
+        "made orthogonal and scaled to at most 1, and were sampled with the topics. The "
+        f"intercepts' prior was centred on the logarithm of {_first_alpha(model):.3g}.",
     ]
     if model.clustered_by_:
         each = " and each ".join(

@@ -64,7 +64,7 @@ def assert_same():
     """Check that two models agree to the last bit."""
 
     def check(model, expected):
-        for name in FITTED + SUPERVISED * hasattr(expected, "coef_"):
+        for name in FITTED + SUPERVISED * expected.has_coefficients:
             np.testing.assert_array_equal(getattr(model, name), getattr(expected, name), name)
 
     return check

@@ -226,7 +226,7 @@ def test_real_tables_agree_with_pandas(data, name):
 
 def test_the_command_line_has_every_option():
     names = {field.name for field in fields(TableOptions)}
-    assert {field.name for field in fields(Source)} == names | {"file", "vocabulary"}
+    assert {field.name for field in fields(Source)} == names | {"file", "vocabulary", "where"}
 
 
 def test_the_headings_of_qualtrics_are_no_respondents(inputs):

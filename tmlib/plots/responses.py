@@ -52,7 +52,7 @@ def coefficients(
     -------
     Axes
     """
-    if not hasattr(model, "coef_samples_"):
+    if not hasattr(model, "coef_samples_") or getattr(model, "design_", None):
         raise NotFittedError("coefficients needs a fitted supervised model, with coef_samples_")
     samples, label = _choose_response(model, response)
     low, high = np.quantile(samples, _tails(level), axis=0)

@@ -1,7 +1,7 @@
 """The steps of a recipe that look at a whole text: markup, addresses, hyphens and notices.
 
 Many texts are cleaned in one call, with a NUL around each, which no pattern may cross. Each pattern
-starts with a fixed character, which is quick to find, and never goes back over what it has read.
+starts with a fixed character, which `in` finds quickly, and never goes back over what it has read.
 """
 
 import html
@@ -63,18 +63,19 @@ def clean(texts: list[str], steps: Collection[str], removed: Removed) -> list[st
     text = "\0".join(["", *(each.replace("\0", " ") for each in texts), ""])
     if "markup" in steps:
         text = _without_markup(text, removed)
-    if "addresses" in steps:
+    if "addresses" in steps and "htt" in text:
         text = cut(_ADDRESS.split(text), "address", removed)
         text = cut(_ADDRESS_STUB.split(text), "address", removed)
     if "handles" in steps and "@" in text:
         text = cut(_RETWEET.split(text), "handle", removed)
     if "hyphens" in steps:
-        text = _SOFT_HYPHEN.sub("", text.replace(LINE_END_HYPHEN, " "))
+        text = text.replace(LINE_END_HYPHEN, " ")
+        text = _SOFT_HYPHEN.sub("", text) if "\xad" in text else text
         if "\n" in text:
             text = _HYPHEN.sub(_mark_hyphen, text.replace("\u2010", "-"))
     if "boilerplate" in steps:
         text = cut(_PLACEHOLDER.split(text), "placeholder", removed, gap="\0")
-        text = cut(_COPYRIGHT.split(text), "boilerplate", removed)
+        text = cut(_COPYRIGHT.split(text), "boilerplate", removed) if "©" in text else text
     return text.split("\0")[1:-1]
 
 
@@ -97,10 +98,14 @@ def _without_markup(text: str, removed: Removed) -> str:
         removed[f"<{name}>", "markup"] += 1
         return _GAPS.get(name, " ")
 
-    text = _ESCAPED_CHARACTER.sub(lambda match: chr(int(match[1], 16)), text)
-    text = text.replace("_x000D_", " ")  # Excel's carriage return
-    text = cut(_ESCAPED_LINE_BREAK.split(text), "markup", removed, gap="\n")
-    return _MARKUP.sub(untag, _ENTITY.sub(unescape, text))
+    if "\\" in text:
+        text = _ESCAPED_CHARACTER.sub(lambda match: chr(int(match[1], 16)), text)
+        text = cut(_ESCAPED_LINE_BREAK.split(text), "markup", removed, gap="\n")
+    if "_" in text:
+        text = text.replace("_x000D_", " ")  # Excel's carriage return
+    if "&" in text:
+        text = _ENTITY.sub(unescape, text)
+    return _MARKUP.sub(untag, text) if "<" in text else text
 
 
 def _mark_hyphen(match: re.Match[str]) -> str:

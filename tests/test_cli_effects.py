@@ -14,6 +14,8 @@ import tmlib
 from tmlib.cli import main
 from tmlib.report import summary
 
+pytestmark = pytest.mark.slow
+
 FOOD, SEA = (
     ["bread", "cheese", "soup", "onion", "butter"],
     ["ship", "anchor", "harbour", "sail", "tide"],

@@ -44,6 +44,10 @@ def fit(kind=LDA, y=None, **settings):
     return kind(2, **SETTINGS | RUN | settings).fit(CORPUS, y)
 
 
+def with_words(corpus):
+    return Corpus(corpus.words, corpus.offsets, [f"w{v}" for v in range(corpus.n_terms)])
+
+
 def log_joint(z, alpha=SHARED, beta=BETA_KV):
     return prior_tables.log_joint(z, CORPUS.docs, CORPUS.words, alpha, beta)
 
@@ -120,7 +124,7 @@ def test_the_log_joint_and_the_topics_are_the_references():
 
 @pytest.mark.usefixtures("either_kernel")
 def test_the_learned_beta_is_the_likeliest():
-    corpus = synthetic.bars(100).corpus
+    corpus = with_words(synthetic.bars(100).corpus)
     seeds = {"row": corpus.vocabulary[:5], "column": corpus.vocabulary[::5]}
     model = LDA(10, seed_words=seeds, seed_weight=2, **RUN).fit(corpus)
     sampler, prior = model._sampler, model._sampler.term_prior
@@ -138,12 +142,14 @@ def test_the_learned_beta_is_the_likeliest():
 
 
 @pytest.mark.usefixtures("either_kernel")
-def test_the_bars_are_found_in_the_order_of_their_seeds():
-    """Every word lies in two bars, so that it takes two to tell one. Two bars have no seeds."""
-    bars = synthetic.bars(n_docs=500)
-    words, seeded = np.array(bars.corpus.vocabulary), bars.topic_word[[7, 2, 9, 0, 4, 5, 1, 8]]
-    seeds = {f"bar {k}": words[topic > 0.1][[k % 5, (k + 2) % 5]] for k, topic in enumerate(seeded)}
-    for seed in range(3):
-        model = LDA(10, seed_words=seeds, alpha=1, random_state=seed).fit(bars.corpus)
-        distances = np.abs(model.topic_word_[:8] - seeded).sum(axis=1) / 2
-        assert distances.max() < 0.25  # two bars are at least 0.8 apart
+def test_known_topics_are_found_in_the_order_of_their_seeds():
+    """Four of six topics get three seeds, which are common in them and rare in the others."""
+    phi = np.random.default_rng(0).dirichlet(np.full(600, 0.1), size=6)
+    corpus = with_words(synthetic.lda(1000, doc_length=60, alpha=0.2, topic_word=phi).corpus)
+    seeded = phi[[4, 1, 5, 0]]
+    leads = seeded - (phi.sum(axis=0) - seeded)
+    seeds = {f"topic {k}": [f"w{v}" for v in row.argsort()[-3:]] for k, row in enumerate(leads)}
+    for seed in range(6):
+        model = LDA(6, seed_words=seeds, alpha=0.2, random_state=seed).fit(corpus)
+        distances = np.abs(model.topic_word_[:4] - seeded).sum(axis=1) / 2
+        assert distances.max() < 0.25  # two of the topics are about 0.9 apart
